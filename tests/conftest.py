@@ -4,7 +4,9 @@ import gzip
 import importlib
 import json
 import os
-from dataclasses import dataclass, replace
+import sys
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -44,12 +46,16 @@ class Target:
     def backend(self):
         return choice.choose(self.options["backend"], self.options.get("device"))
 
+    @property
+    def is_emulated(self):
+        return self.name == "torch-portable" or (self.name == "cupy" and "hostcuda" in sys.modules)
+
     def array(self, values):
         return self.backend.adopt(np.asarray(values))
 
     def host(self, array, dtype=None):
         """The values of a result, which must not have left the backend or the device."""
-        assert choice.home_of(array).place == self.backend.place
+        assert choice.choose(None, near=array).place == self.backend.place
         assert array_api_compat.array_namespace(array).isdtype(
             array.dtype, getattr(self.backend.xp, dtype or "int64")
         )
@@ -66,14 +72,17 @@ def open_backend(name):
         strict = importlib.import_module("array_api_strict")
         return Target(name, {"backend": strict, "device": strict.Device("device1")})
     library = name.partition("-")[0]
-    target = Target(name, {"backend": library, "device": "cuda" if name == "torch-cuda" else None})
+    device = "cuda" if name == "torch-cuda" else None
     try:
-        choice.choose(library, target.options["device"])
+        choice.choose(library, device)
     except (ImportError, ValueError) as error:
         return error
+    if library == "cupy":
+        # The last device, which is not the current one, shows whatever forgets to go there.
+        device = f"cuda:{importlib.import_module('cupy').cuda.runtime.getDeviceCount() - 1}"
     if library == "torch":
         importlib.import_module("torch").set_num_threads(1)
-    return target
+    return Target(name, {"backend": library, "device": device})
 
 
 @pytest.fixture
@@ -83,10 +92,28 @@ def on(request):
         if request.param in GPU_BACKENDS and not request.config.getoption("--backends"):
             pytest.skip(f"no GPU for {request.param}")
         raise target
-    shares_numpy = request.param != "torch-portable"
-    token = choice.SETTINGS.set(replace(choice.SETTINGS.get(), shares_numpy=shares_numpy))
-    yield target
-    choice.SETTINGS.reset(token)
+    with choice.torch_as_on_cuda() if request.param == "torch-portable" else nullcontext():
+        yield target
+
+
+@pytest.fixture
+def cupy(request):
+    """CuPy with two devices, as hostcuda has."""
+    if "cupy" not in (request.config.getoption("--backends") or "cupy"):
+        pytest.skip("cupy was not asked for")
+    if (
+        isinstance(target := open_backend("cupy"), Exception)
+        or target.options["device"] == "cuda:0"
+    ):
+        pytest.skip("this needs CuPy with two devices")
+    return importlib.import_module("cupy")
+
+
+@pytest.fixture
+def here(on):
+    """The backend, for tests that call below the public functions."""
+    with choice.computing(on.backend) as backend:
+        yield backend
 
 
 @pytest.fixture

@@ -50,13 +50,9 @@ def test_torch_defaults_do_not_leak_in():
     X, y = reference.random_table(1, rows=100, columns=5)
     held = torch.asarray(X, requires_grad=True)
     expected = [reducer(X, y) for reducer in (reducts.fsdh, reducts.mfdrrs, reducts.handr)]
-    token = choice.SETTINGS.set(choice.Settings(shares_numpy=False))
-    try:
-        # An array made without device= would land on "meta", and fail on meeting the data.
-        with torch.device("meta"):
-            found = [reducer(held, y) for reducer in (reducts.fsdh, reducts.mfdrrs, reducts.handr)]
-    finally:
-        choice.SETTINGS.reset(token)
+    # An array made without device= would land on "meta", and fail on meeting the data.
+    with choice.torch_as_on_cuda(), torch.device("meta"):
+        found = [reducer(held, y) for reducer in (reducts.fsdh, reducts.mfdrrs, reducts.handr)]
     assert found == expected
 
 

@@ -78,8 +78,8 @@ def test_nominal_tables(on, public, expected, name):
     assert reducts.dependency(table, **on.options) == right["positive_region"] / len(table)
     ratios = on.host(reducts.mfdr(table, **on.options), "float64")
     assert ratios[:3] == pytest.approx(right["mfdr_first_three"], rel=1e-12, abs=1e-9)
-    # Torch's own CPU sort would take minutes over connect-4's billion pairs.
-    if on.name != "torch-portable" or name != "connect-4":
+    # Without a real GPU, its routes would take many minutes over connect-4's billion pairs.
+    if name != "connect-4" or not on.is_emulated:
         assert len(reducts.discernibility_hash(table, **on.options)) == right["hash_keys"]
 
 

@@ -1,6 +1,7 @@
 """The layers, and what importing costs."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -55,3 +56,9 @@ def test_importing_and_reducing_load_nothing_heavy():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert output.stdout.strip() == "[]"
+
+
+def test_only_the_backend_layer_opens_a_device_without_going_there():
+    for path in ROOT.rglob("*.py"):
+        if "_backend" not in path.parts and path.name != "views.py":
+            assert not re.search(r"\bchoose\(", path.read_text(encoding="utf-8")), path

@@ -99,6 +99,20 @@ def test_infinities_are_values(on):
     assert codes(Table(on.array(X), [0, 1, 0, 1, 0])) == [[2, 3, 0, 1, 1], [1, 0, 1, 0, 0]]
 
 
+def test_subnormals_are_values(on):
+    X = np.array([[1e-40], [0], [-1e-42], [2e-40], [np.nan], [1], [-0.0]], dtype=np.float32)
+    table = Table(on.array(X), [0, 1] * 3 + [0], nominal="all")
+    assert codes(table) == [[2, 1, 0, 3, 5, 4, 1]]
+    assert table._views.schema.columns[0].values() == np.unique(X[X == X]).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "uint32", "uint64", ">i4", "float16", "longdouble"])
+def test_numpy_types_that_a_backend_lacks(on, dtype):
+    limits = (np.finfo if "f" in np.dtype(dtype).kind else np.iinfo)(dtype)
+    X = np.array([[limits.max], [0], [300], [limits.max]], dtype=dtype)
+    assert codes(Table(X, [0, 1, 0, 1], nominal="all", **on.options)) == [[2, 0, 1, 2]]
+
+
 def test_inputs_are_left_alone(on):
     X, y = reference.random_table(1, rows=60, columns=5)
     for values in (X, np.nan_to_num(X).astype(np.int32), np.nan_to_num(X).astype(np.uint8)):

@@ -1,17 +1,18 @@
 """Where a computation runs, and how values get there and back."""
 
+import math
+import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from array_api_compat import is_cupy_array, is_numpy_array, is_torch_array
 
-Array: TypeAlias = Any
+from .tuning import CPU, Tuning
 
-CPU_TILE = 1 << 19
-GPU_TILE = 1 << 25
+Array: TypeAlias = Any
 
 
 @dataclass(frozen=True)
@@ -21,21 +22,36 @@ class Backend:
     name: str
     xp: Any
     device: Any
-    tile: int = CPU_TILE
-    """Elements in one temporary array."""
+    tuning: Tuning = CPU
     threads: int = 1
-    shares_numpy: bool = False
-    """Whether primitives may run on NumPy views of these arrays, as on CPU tensors."""
+    is_gpu: bool = False
     cluster: Any = None
+
+    @cached_property
+    def tile(self) -> int:
+        return self.tuning.tile
+
+    @property
+    def small_tile(self) -> int:
+        return self.tuning.tile // self.tuning.arrays_per_tile
 
     @property
     def place(self) -> tuple[str, str]:
         """What arrays must have in common to meet in one operation."""
         return self.name, str(self.device)
 
-    def active(self) -> AbstractContextManager[Any]:
-        """CuPy computes on its current device, wherever the operands are."""
-        return self.device if self.name == "cupy" else nullcontext()
+    def room(self) -> float:
+        """The bytes that a card can still give, its library's pool included. A host can swap."""
+        if self.name == "cupy":
+            pool = sys.modules["cupy"].get_default_memory_pool()
+            with self.device:
+                allowed = (pool.get_limit() or math.inf) - pool.used_bytes()
+                return float(min(allowed, self.device.mem_info[0] + pool.free_bytes()))
+        if self.name == "torch" and self.device.type == "cuda":
+            cuda = sys.modules["torch"].cuda
+            pooled = cuda.memory_reserved(self.device) - cuda.memory_allocated(self.device)
+            return float(cuda.mem_get_info(self.device)[0] + pooled)
+        return math.inf
 
     def integers(self, values: Sequence[Any]) -> Array:
         return self.xp.asarray(values, dtype=self.xp.int64, device=self.device)
@@ -50,6 +66,10 @@ class Backend:
     def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
         return self.xp.empty(shape, dtype=dtype, device=self.device)
 
+    def cast(self, array: Array, dtype: Any) -> Array:
+        """The array itself if it has that type already."""
+        return array if array.dtype == dtype else self.xp.astype(array, dtype)
+
     def wide(self, array: Array) -> Array:
         return array if array.dtype == self.xp.int64 else self.xp.astype(array, self.xp.int64)
 
@@ -63,21 +83,42 @@ class Backend:
     def key_dtype(self, span: int) -> Any:
         return self.xp.int32 if span < 1 << 31 else self.xp.int64
 
+    def index_dtype(self, span: int) -> Any:
+        """NumPy widens a narrow index before each gather, which costs more than it saves."""
+        return self.key_dtype(span) if self.is_gpu else self.xp.int64
+
     def adopt(self, array: Array) -> Array:
         """Bring an array of any backend here. Between GPU libraries it stays on the GPU."""
         if self.name == "numpy":
             return to_host(array)
-        if is_numpy_array(array):
+        if self.name != (library := library_of(array)):
+            on_cards = self.is_gpu and is_on_card(array) and str(self.device) != "cpu"
+            array = _exported(self.xp, array) if on_cards else to_host(array)
+        if library != self.name and is_numpy_array(array):
             array = np.require(array, requirements=["C", "W"])
-        elif is_torch_array(array) and self.name != "torch":
-            array = self.xp.from_dlpack(array) if array.is_cuda else to_host(array)
-        elif is_cupy_array(array) and self.name != "cupy":
-            array = self.xp.from_dlpack(array)
-        with self.active():
-            return self.xp.asarray(array, device=self.device)
+        return self.xp.asarray(array, device=self.device)
 
 
 HOST = Backend("numpy", np, "cpu")
+
+
+def library_of(array: Array) -> str:
+    if isinstance(array, np.ndarray):
+        return "numpy"
+    if is_torch_array(array):
+        return "torch"
+    return "cupy" if is_cupy_array(array) else str(array.__array_namespace__().__name__)
+
+
+def is_on_card(array: Array) -> bool:
+    return bool(is_cupy_array(array) or (is_torch_array(array) and array.is_cuda))
+
+
+def _exported(xp: Any, array: Array) -> Array:
+    """DLPack hands an array over only while its own card is the current one."""
+    cupy = sys.modules["cupy"]
+    with array.device if is_cupy_array(array) else cupy.cuda.Device(array.device.index):
+        return xp.from_dlpack(cupy.ascontiguousarray(array) if is_cupy_array(array) else array)
 
 
 def to_host(array: Array) -> Array:

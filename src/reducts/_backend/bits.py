@@ -3,7 +3,12 @@
 Words are signed because Torch can neither shift nor sort uint64.
 """
 
-from .base import Array, Backend
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from . import cuda
+from .base import HOST, Array, Backend
 from .primitives import numpy_on_cpu, take
 
 
@@ -18,6 +23,11 @@ def popcount(on: Backend, words: Array) -> Array:
     if on.name in ("numpy", "cupy"):
         # Signed input would be counted by its absolute value.
         return xp.bitwise_count(words.view(xp.uint64))
+    if on.name == "torch":
+        # Looking up each 16 bits moves a quarter of the bytes that the shifts below do.
+        quarters = words.reshape(-1).contiguous().view(xp.uint16).int()
+        found = _counts_of_16_bits(xp, on.device).index_select(0, quarters)
+        return found.view(*words.shape, 4).sum(-1, dtype=xp.uint8)
     counts = words - ((words >> 1) & 0x5555555555555555)
     counts = (counts & 0x3333333333333333) + ((counts >> 2) & 0x3333333333333333)
     counts += counts >> 4
@@ -30,15 +40,74 @@ def popcount(on: Backend, words: Array) -> Array:
 @numpy_on_cpu
 def count_bits(on: Backend, words: Array) -> Array:
     """The int64 size of each set, whose words run along the last axis."""
-    xp = on.xp
+    xp, (*outer, length) = on.xp, words.shape
+    if on.name == "cupy" and words.size:
+        return cuda.count_common(on, [words.reshape(-1, length)], [None]).reshape(outer)
     counts = popcount(on, words)
     if on.name != "numpy":
-        return xp.sum(counts, axis=-1, dtype=xp.int64)
+        return on.wide(xp.sum(counts, axis=-1, dtype=on.key_dtype(64 * length)))
     # The narrower the accumulator the faster the sum, and einsum starts up quickest on short sets.
     if words.shape[-1] < 256 and counts.size > 4096:
         return on.wide(xp.einsum("...i->...", counts, dtype=xp.uint16))
     narrowest = xp.min_scalar_type(max(64 * words.shape[-1], 256))
     return xp.add.reduce(counts, axis=-1, dtype=narrowest).astype(xp.int64)
+
+
+@cache
+def _counts_of_16_bits(xp: Any, device: Any) -> Array:
+    counts = HOST.xp.bitwise_count(HOST.arange(1 << 16))
+    return xp.asarray(counts, dtype=xp.uint8, device=device)
+
+
+@numpy_on_cpu
+def common(on: Backend, tables: list[Array], indices: list[Array | None]) -> Array:
+    """A new array: the AND of ``table[index]`` over the tables. The first has an index.
+
+    A table without one is taken whole, and may be a single row.
+    """
+    if on.name == "cupy":
+        return cuda.common(on, *_few(on, tables, indices))
+    bits = take(on, tables[0], indices[0])
+    for table, index in zip(tables[1:], indices[1:], strict=True):
+        bits &= table if index is None else take(on, table, index)
+    return bits
+
+
+@numpy_on_cpu
+def count_common(on: Backend, tables: list[Array], indices: list[Array | None]) -> Array:
+    """`count_bits` of `common`."""
+    if on.name == "cupy":
+        return cuda.count_common(on, *_few(on, tables, indices))
+    return count_bits(on, common(on, tables, indices))
+
+
+@numpy_on_cpu
+def count_shared(on: Backend, firsts: Array, seconds: Array) -> Array:
+    """[i, j]: the members that set i of `firsts` shares with set j of `seconds`."""
+    if on.name != "cupy":
+        return count_bits(on, firsts[:, None, :] & seconds)
+    pairs = on.xp.divmod(on.arange(len(firsts) * len(seconds)), len(seconds))
+    return cuda.count_common(on, [firsts, seconds], pairs).reshape(len(firsts), -1)
+
+
+def _few(
+    on: Backend, tables: list[Array], indices: list[Array | None]
+) -> tuple[list[Array], list[Array | None]]:
+    most = cuda.MOST_OPERANDS
+    while len(tables) > most:
+        bits = cuda.common(on, tables[:most], indices[:most])
+        tables, indices = [bits, *tables[most:]], [None, *indices[most:]]
+    return tables, indices
+
+
+def or_of_xors(on: Backend, lefts: Sequence[Array], rights: Sequence[Array]) -> Array:
+    """The bits in which any array of `lefts` differs from its partner, with broadcasting."""
+    if on.name == "cupy":
+        return cuda.or_of_xors(lefts, rights)
+    bits = lefts[0] ^ rights[0]
+    for left, right in zip(lefts[1:], rights[1:], strict=True):
+        bits |= left ^ right
+    return bits
 
 
 def first_bits(on: Backend, size: int) -> Array:
@@ -58,6 +127,8 @@ def pack(on: Backend, flags: Array) -> Array:
         octets = xp.zeros((*outer, 8 * words_for(length)), dtype=xp.uint8)
         octets[..., : -(-length // 8)] = xp.packbits(flags, axis=-1, bitorder="little")
         return octets_to_words(on, octets)
+    if on.name == "cupy" and flags.size:
+        return pack_equal(on, flags, True)
     padded = on.full((*outer, 64 * words_for(length)), 0, xp.bool)
     padded[..., :length] = flags
     lanes = xp.reshape(padded, (*outer, 8 * words_for(length), 8))
@@ -67,6 +138,9 @@ def pack(on: Backend, flags: Array) -> Array:
 @numpy_on_cpu
 def pack_equal(on: Backend, array: Array, value: int) -> Array:
     """`pack` of where an array holds a value."""
+    if on.name == "cupy" and array.size:
+        *outer, length = array.shape
+        return cuda.pack_equal(on, array.reshape(-1, length), value).reshape(*outer, -1)
     return pack(on, array == value)
 
 
@@ -80,7 +154,10 @@ def pack_at_least(on: Backend, matrix: Array, levels: int) -> Array:
 def lanes_to_octets(on: Backend, lanes: Array) -> Array:
     """Merge the eight boolean arrays along the first axis into the bits of one uint8 array."""
     xp = on.xp
-    native = on.name in ("numpy", "cupy", "torch")
+    if on.name == "cupy":
+        rows = xp.arange(7, -1, -1)[:, None]
+        return cuda.digits(on, lanes.reshape(8, -1), rows, 2).reshape(lanes.shape[1:])
+    native = on.name in ("numpy", "torch")
     lanes = lanes.view(xp.uint8) if native else xp.astype(lanes, xp.uint8)
     octets = lanes[7, ...] + lanes[7, ...]
     for lane in range(6, 0, -1):

@@ -3,16 +3,15 @@
 import importlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cache
 from types import ModuleType
 from typing import Any, TypeAlias
 
-import array_api_compat
-import numpy as np
-
-from .base import CPU_TILE, GPU_TILE, Array, Backend
+from .base import HOST, Array, Backend, is_on_card, library_of
+from .tuning import FREE_BYTES_PER_TILE_ELEMENT, GPU, SMALLEST_GPU_TILE, TORCH_GPU
 
 BackendName: TypeAlias = str | ModuleType | None
 
@@ -21,7 +20,7 @@ BackendName: TypeAlias = str | ModuleType | None
 class Settings:
     threads: int | None = None
     tile: int | None = None
-    shares_numpy: bool = True
+    torch_as_on_cuda: bool = False
 
 
 SETTINGS: ContextVar[Settings] = ContextVar("settings", default=Settings())  # noqa: B039
@@ -36,7 +35,8 @@ def settings(*, threads: int | None = None, tile: int | None = None) -> Iterator
     threads : int, optional
         Threads for the NumPy backend. The default is the number of usable cores, up to 16.
     tile : int, optional
-        Elements in one temporary array: by default 2**19 on a CPU and 2**25 on a GPU.
+        Elements in one temporary array: by default 2**19 on a CPU, and on a GPU up to 2**25, by
+        its free memory.
     """
     for option, value in (("threads", threads), ("tile", tile)):
         if value is not None and (not isinstance(value, int) or value < 1):
@@ -60,33 +60,74 @@ def require(module: str, extra: str) -> Any:
         ) from error
 
 
-def home_of(array: Array) -> Backend:
-    """The backend on which an array already lives."""
-    if isinstance(array, np.ndarray):
-        return choose("numpy")
-    if array_api_compat.is_torch_array(array):
-        return choose("torch", array.device)
-    if array_api_compat.is_cupy_array(array):
-        return choose("cupy", array.device)
-    return choose(array_api_compat.array_namespace(array), array_api_compat.device(array))
+@contextmanager
+def torch_as_on_cuda() -> Iterator[None]:
+    """For tests: CPU tensors take the routes and the tuning of CUDA ones."""
+    token = SETTINGS.set(replace(SETTINGS.get(), torch_as_on_cuda=True))
+    try:
+        yield
+    finally:
+        SETTINGS.reset(token)
 
 
-def choose(backend: BackendName, device: Any = None, data: Array = None) -> Backend:
-    """The backend that was asked for; whatever is left open follows `data`."""
-    if data is not None:
-        home = home_of(data)
-        if backend is None or backend in (home.name, home.xp):
-            if device is None:
-                return home
-            backend = home.name if home.name in _OPENERS else home.xp
-    if isinstance(backend, ModuleType) and backend.__name__ not in _OPENERS:
-        chosen = Backend(backend.__name__, backend, device or backend.empty(0).device)
-    elif (name := getattr(backend, "__name__", backend)) in _OPENERS:
+@contextmanager
+def computing(
+    backend: BackendName | Backend = None, device: Any = None, *, near: Array = None
+) -> Iterator[Backend]:
+    """The way onto a device: what was asked for, with whatever is left open following `near`.
+
+    CuPy computes on its current device wherever the operands are, so inside the block that is this
+    one. Arrays of other devices may still go to `adopt`, `to_host` and `read`.
+    """
+    on = backend if isinstance(backend, Backend) else choose(backend, device, near)
+    try:
+        with on.device if on.name == "cupy" else nullcontext():
+            yield on
+    except (MemoryError, RuntimeError) as error:
+        if type(error).__name__ != "OutOfMemoryError":
+            raise
+        raise MemoryError(
+            f"GPU {device_name(on.device)} has too little free memory for this table: it must hold "
+            "the codes (a byte per cell, up to four for measurements) and about 100 bytes per row. "
+            'Free some, use fewer rows or columns, or pass backend="numpy"'
+        ) from error
+
+
+def choose(backend: BackendName, device: Any = None, near: Array = None) -> Backend:
+    name, device = backend_name(backend), device_name(device)
+    if near is not None:
+        home = library_of(near)
+        if name is None or name == home:
+            name, backend = home, None if home in _OPENERS else near.__array_namespace__()
+            device = device_name(near.device) if device is None else device
+        elif device is None and name in ("cupy", "torch") and is_on_card(near):
+            device = device_name(near.device)
+    chosen: Backend
+    if (name := name or "numpy") in _OPENERS:
         chosen = _OPENERS[name](device)
+    elif isinstance(backend, ModuleType):
+        chosen = Backend(backend.__name__, backend, device or backend.empty(0).device)
     else:
         raise ValueError(f'backend must be "numpy", "cupy" or "torch", not {backend!r}')
-    tile = SETTINGS.get().tile
-    return replace(chosen, tile=tile) if tile else chosen
+    tile = SETTINGS.get().tile or (_tile_for(chosen) if chosen.is_gpu else None)
+    return replace(chosen, tuning=replace(chosen.tuning, tile=tile)) if tile else chosen
+
+
+def backend_name(backend: BackendName) -> str | None:
+    if isinstance(backend, ModuleType):
+        return backend.__name__.removeprefix("array_api_compat.")
+    return backend if backend is None else str(backend)
+
+
+def device_name(device: Any) -> Any:
+    """CuPy's devices cannot be pickled, and Torch does not know them."""
+    return f"cuda:{device.id}" if type(device).__module__.startswith("cupy") else device
+
+
+def _tile_for(on: Backend) -> int:
+    """A power of two, so that a memory pool can use its blocks again."""
+    most = int(min(on.tile, on.room() / FREE_BYTES_PER_TILE_ELEMENT))
+    return max(SMALLEST_GPU_TILE, 1 << most.bit_length() >> 1)
 
 
 def _numpy(device: Any) -> Backend:
@@ -94,7 +135,12 @@ def _numpy(device: Any) -> Backend:
         raise ValueError(f'NumPy has no device {device!r}: pass backend="cupy" or backend="torch"')
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    return Backend("numpy", np, "cpu", threads=SETTINGS.get().threads or min(cores, 16))
+    return _host(SETTINGS.get().threads or min(cores, 16))
+
+
+@cache
+def _host(threads: int) -> Backend:
+    return replace(HOST, threads=threads)
 
 
 def _torch(device: Any) -> Backend:
@@ -106,29 +152,23 @@ def _torch(device: Any) -> Backend:
             f"Torch cannot use device {device!r} ({str(error).splitlines()[0]}): install a Torch "
             'build and a driver for it, or pass device="cpu"'
         ) from error
-    on_cpu = device.type == "cpu"
-    return Backend(
-        "torch",
-        importlib.import_module("array_api_compat.torch"),
-        device,
-        tile=CPU_TILE if on_cpu else GPU_TILE,
-        # Torch runs threads of its own inside each operation, so more would only contend.
-        threads=min(_numpy(None).threads, 2) if on_cpu else 1,
-        shares_numpy=on_cpu and SETTINGS.get().shares_numpy,
-    )
+    xp = importlib.import_module("array_api_compat.torch")
+    if device.type != "cpu" or SETTINGS.get().torch_as_on_cuda:
+        return Backend("torch", xp, device, TORCH_GPU, is_gpu=True)
+    # Torch runs threads of its own inside each operation, so more would only contend.
+    return Backend("torch", xp, device, threads=min(_numpy(None).threads, 2))
 
 
 def _cupy(device: Any) -> Backend:
     cupy = require("cupy", "cupy")
     if not cupy.cuda.is_available():
         raise ValueError('CuPy found no GPU: install an NVIDIA driver, or pass backend="numpy"')
-    if not isinstance(device, cupy.cuda.Device):
-        number = str(device or "").removeprefix("cuda").removeprefix(":") if device != 0 else "0"
-        known = [str(index) for index in range(cupy.cuda.runtime.getDeviceCount())]
-        if number and number not in known:
-            raise ValueError(f'CuPy has no device {device!r}: the last one is "cuda:{known[-1]}"')
-        device = cupy.cuda.Device(int(number) if number else None)
-    return Backend("cupy", importlib.import_module("array_api_compat.cupy"), device, tile=GPU_TILE)
+    number = "" if device is None else str(device).removeprefix("cuda").removeprefix(":")
+    known = [str(index) for index in range(cupy.cuda.runtime.getDeviceCount())]
+    if number and number not in known:
+        raise ValueError(f'CuPy has no device {device!r}: the last one is "cuda:{known[-1]}"')
+    xp = importlib.import_module("array_api_compat.cupy")
+    return Backend("cupy", xp, cupy.cuda.Device(int(number) if number else None), GPU, is_gpu=True)
 
 
 _OPENERS: dict[Any, Any] = {"numpy": _numpy, "torch": _torch, "cupy": _cupy}

@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 from array_api_compat import is_array_api_obj
 
 from .allocator import unpinned_thresholds
-from .base import CPU_TILE, GPU_TILE, Backend, even_slices, to_host
-from .choice import SETTINGS, BackendName, choose, require
+from .base import Backend, even_slices, to_host
+from .choice import SETTINGS, BackendName, backend_name, choose, computing, device_name, require
 from .progress import advance
 
 Future: TypeAlias = Any
@@ -30,7 +30,8 @@ class _Place:
     tile: int
 
     def open(self) -> Backend:
-        return replace(choose(self.backend, self.device), tile=self.tile, threads=1)
+        on = choose(self.backend, self.device)
+        return replace(on, tuning=replace(on.tuning, tile=self.tile), threads=1)
 
 
 class _Parcel:
@@ -86,8 +87,7 @@ class Cluster:
     def map(
         self, work: Callable[..., Any], *futures: Sequence[Future], **shared: Any
     ) -> list[Future]:
-        """Start ``work(on, *inputs, **shared)`` for each tuple of inputs, with the worker's "
-        "`on`."""
+        """Start ``work(on, *inputs, **shared)`` for each tuple of inputs, on the workers."""
         if not futures[0]:
             return []
         call = self.put(partial(_call, self.place, partial(work, **shared)), "call")
@@ -134,12 +134,13 @@ class Cluster:
 
 def on_cluster(client: Any, backend: BackendName, device: Any) -> Backend:
     """This process plans and merges on NumPy, while the workers compute on `backend`."""
-    name = getattr(backend, "__name__", backend) or "numpy"
-    on_gpu = name == "cupy" or (name == "torch" and str(device or "cpu") != "cpu")
-    place = _Place(str(name), device, SETTINGS.get().tile or (GPU_TILE if on_gpu else CPU_TILE))
+    name, device, here = backend_name(backend) or "numpy", device_name(device), choose("numpy")
+    tile = here.tile
     if name != "numpy" or device is not None:
-        client.run(_check, place)
-    return replace(choose("numpy"), tile=place.tile, cluster=Cluster(client, place))
+        tiles = client.run(_own_tile, name, device).values()
+        tile = SETTINGS.get().tile or min(tiles, default=tile)
+    cluster = Cluster(client, _Place(name, device, tile))
+    return replace(here, tuning=replace(here.tuning, tile=tile), cluster=cluster)
 
 
 def as_current(client: Any) -> AbstractContextManager[Any]:
@@ -160,8 +161,8 @@ def current_client() -> Any:
         ) from None
 
 
-def _check(place: _Place) -> None:
-    place.open()
+def _own_tile(backend: str, device: Any) -> int:
+    return choose(backend, device).tile
 
 
 def _apply(call: Callable[..., Any], *inputs: Any) -> Any:
@@ -169,8 +170,7 @@ def _apply(call: Callable[..., Any], *inputs: Any) -> Any:
 
 
 def _call(place: _Place, work: Callable[..., Any], *inputs: Any) -> Any:
-    on = place.open()
-    with on.active(), unpinned_thresholds():
+    with computing(place.open()) as on, unpinned_thresholds():
         return work(on, *inputs)
 
 

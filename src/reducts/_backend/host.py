@@ -43,6 +43,17 @@ def as_array(data: Any) -> Array:
     return np.asarray(data, dtype=object) if lossy else array
 
 
+def portable(array: Array) -> Array | None:
+    """The same numbers in a type that every backend computes with, if there is one."""
+    if not isinstance(array, np.ndarray):
+        return array
+    dtype = array.dtype.newbyteorder("=")
+    if dtype == np.uint64 or (dtype.kind == "f" and dtype.itemsize > 8):
+        return array.astype(np.int64) if dtype.kind == "u" and array.max() < 1 << 63 else None
+    wider = {"uint16": np.int32, "uint32": np.int64, "float16": np.float32}
+    return array.astype(wider.get(dtype.name, dtype), copy=False)
+
+
 def holds_numbers(array: Array) -> bool:
     return not isinstance(array, np.ndarray) or array.dtype.kind in "biufc"
 

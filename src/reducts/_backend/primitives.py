@@ -1,14 +1,16 @@
-"""Counting, gathering and sorting that the array API lacks or makes slow.
+"""Gathering, sorting and running sums that the array API lacks or makes slow.
 
 Each function takes a library's own route where there is one, and otherwise ends in a twin
-written with the standard alone. None of them reads from a device.
+written with the standard alone. Only `pick` and `comparable` read from a device.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Concatenate, Literal, ParamSpec
+from typing import Any, Concatenate, ParamSpec
 
-from .base import HOST, Array, Backend
+from . import cuda
+from .base import HOST, Array, Backend, read, slices
+from .choice import computing
 
 Arguments = ParamSpec("Arguments")
 
@@ -20,12 +22,19 @@ def numpy_on_cpu(
 
     @wraps(primitive)
     def routed(on: Backend, /, *args: Any, **options: Any) -> Array:
-        if not on.shares_numpy:
+        if on.name != "torch" or on.is_gpu:
             return primitive(on, *args, **options)
-        views = [arg.numpy() if hasattr(arg, "numpy") else arg for arg in args]
-        return on.xp.asarray(primitive(HOST, *views, **options), device=on.device)
+        return on.xp.asarray(primitive(HOST, *map(_view, args), **options), device=on.device)
 
     return routed
+
+
+def _view(argument: Any) -> Any:
+    if type(argument).__name__ == "dtype":
+        return str(argument).removeprefix("torch.")
+    if isinstance(argument, list):
+        return list(map(_view, argument))
+    return argument.numpy() if hasattr(argument, "numpy") else argument
 
 
 @numpy_on_cpu
@@ -43,43 +52,49 @@ def take(on: Backend, array: Array, index: Array, axis: int = 0) -> Array:
 
 
 @numpy_on_cpu
-def count(on: Backend, keys: Array, size: int) -> Array:
-    """How often each of 0 .. size - 1 occurs among `keys`, as int64."""
-    xp = on.xp
-    if on.name == "numpy":
-        return on.wide(xp.bincount(keys.ravel(), minlength=size))
-    # On a GPU, bincount would read the keys' range back first.
-    keys = xp.reshape(keys, (-1,))
-    return scatter_add(on, keys, xp.broadcast_to(on.full(1, 1), keys.shape), size)
+def take_cells(on: Backend, matrix: Array, rows: Array, columns: Array) -> Array:
+    """The cells at some rows and some columns, without a copy of all those rows on the way."""
+    length, wanted = matrix.shape[1], columns.shape[0]
+    is_sparse = on.tuning.cells_per_gather * wanted < length
+    parts = slices(rows.shape[0], on.tile // max(1, wanted) if is_sparse else 8 * on.tile // length)
+    flat = on.xp.reshape(matrix, (-1,))
+    found = [
+        take(on, flat, rows[part, None] * length + columns)
+        if is_sparse
+        else take(on, take(on, matrix, rows[part]), columns, 1)
+        for part in parts
+    ]
+    return found[0] if len(found) == 1 else on.xp.concat(found)
 
 
 @numpy_on_cpu
-def count_into(on: Backend, table: Array, keys: Array) -> Array:
-    """`table` with the counts of a vector of keys added, in place."""
-    if on.name == "torch":
-        table.index_add_(0, on.wide(keys), on.full(1, 1, table.dtype).expand(keys.shape))
-    elif on.name == "cupy" or (on.name == "numpy" and table.shape[0] > keys.shape[0]):
-        on.xp.add.at(table, keys, table.dtype.type(1))
-    else:
-        # NumPy's bincount needs a table of its own, but unlike add.at it lets other threads run.
-        table += on.xp.astype(count(on, keys, table.shape[0]), table.dtype)
-    return table
+def digits(on: Backend, matrix: Array, rows: Array, base: int) -> Array:
+    """As uint8, the numbers whose digits are ``matrix[rows[0]]``, ``matrix[rows[1]]`` and so on."""
+    if on.name == "cupy":
+        return cuda.digits(on, matrix, rows, base)
+    numbers = on.cast(take(on, matrix, rows[0, :]), on.xp.uint8)
+    for place in range(1, rows.shape[0]):
+        digit = on.cast(take(on, matrix, rows[place, :]), on.xp.uint8)
+        if on.name == "torch":
+            numbers = digit.add_(numbers, alpha=base)
+        else:
+            numbers *= base
+            numbers += digit
+    return numbers
 
 
-@numpy_on_cpu
-def scatter_add(on: Backend, index: Array, values: Array, size: int) -> Array:
-    """The int64 sum of the values sent to each of 0 .. size - 1."""
-    xp = on.xp
-    totals = on.full(size, 0)
-    if on.name in ("numpy", "cupy"):
-        xp.add.at(totals, index, values)
-        return totals
-    if on.name == "torch":
-        return totals.index_add_(0, index if index.element_size() >= 4 else index.int(), values)
-    order = xp.argsort(index)
-    running = xp.cumulative_sum(xp.take(values, order), include_initial=True)
-    edges = xp.searchsorted(on.wide(xp.take(index, order)), on.arange(size + 1))
-    return xp.diff(xp.take(running, edges))
+def pick(array: Array, index: Sequence[int]) -> list[Any]:
+    """Some elements of a vector on any device, as Python values."""
+    if isinstance(array, HOST.xp.ndarray):
+        return list(array[list(index)].tolist())
+    with computing(near=array) as on:
+        return list(read(take(on, array, on.integers(index))))
+
+
+def take_columns(matrix: Array, index: Sequence[int]) -> Array:
+    """Some columns of a matrix, on whatever device it is."""
+    with computing(near=matrix) as on:
+        return take(on, matrix, on.integers(index), 1)
 
 
 @numpy_on_cpu
@@ -120,7 +135,7 @@ def sort_stably(on: Backend, keys: Array, span: int) -> tuple[Array, Array]:
         order = argsort(on, keys, stable=True)
         return take(on, on.wide(keys), order), order
     # Sorting values is several times faster than sorting indices, so the index rides along.
-    packed = on.xp.astype(keys, on.key_dtype(span << bits), copy=False) << bits
+    packed = on.cast(keys, on.key_dtype(span << bits)) << bits
     packed |= on.arange(keys.shape[0], packed.dtype)
     packed = on.wide(sort(on, packed))
     order = packed & ((1 << bits) - 1)
@@ -137,32 +152,26 @@ def transpose(on: Backend, matrix: Array) -> Array:
 
 
 @numpy_on_cpu
-def reduce_segments(
-    on: Backend, array: Array, starts: Array, operation: Literal["bitwise_or", "minimum"]
-) -> Array:
-    """Reduce the non-empty runs of the last axis that begin at `starts`, the first at 0."""
-    xp = on.xp
-    combine = getattr(xp, operation)
-    if on.name == "numpy":
-        return combine.reduceat(array, starts, axis=-1)
-    # Doubling: after each pass an element covers twice as much of the rest of its run.
-    length, axis = array.shape[-1], array.ndim - 1
-    position = on.arange(length)
-    ends = xp.concat([starts[1:], on.full(1, length)])
-    last = take(on, ends, xp.searchsorted(starts, position, side="right") - 1) - 1
-    for power in range((length - 1).bit_length()):
-        array = combine(array, take(on, array, xp.minimum(position + (1 << power), last), axis))
-    return take(on, array, starts, axis)
-
-
-@numpy_on_cpu
-def prefix_sums(on: Backend, array: Array) -> Array:
-    """The int64 sums of the first 0, 1, ... n elements of the last axis."""
-    sums = on.empty((*array.shape[:-1], array.shape[-1] + 1), on.xp.int64)
+def prefix_sums(on: Backend, array: Array, dtype: Any = None) -> Array:
+    """The sums of the first 0, 1, ... n elements of the last axis, by default as int64."""
+    sums = on.empty((*array.shape[:-1], array.shape[-1] + 1), dtype or on.xp.int64)
     sums[..., 0] = 0
-    if on.name == "numpy":
+    if on.name == "cupy" and array.ndim == 1 and array.size:
+        array.cumsum(dtype=sums.dtype, out=sums[1:])
+    elif on.name == "numpy":
         # Accumulating is several times faster without a cast on the way.
         sums[..., 1:] = array
-        return sums.cumsum(axis=-1, out=sums)
-    sums[..., 1:] = on.xp.cumulative_sum(on.wide(array), axis=-1)
+        sums.cumsum(axis=-1, dtype=sums.dtype, out=sums)
+    elif on.name == "torch":
+        sums[..., 1:] = array
+        sums.cumsum_(-1)
+    else:
+        terms = on.cast(array, sums.dtype)
+        sums[..., 1:] = on.xp.cumulative_sum(terms, axis=-1, dtype=sums.dtype)
     return sums
+
+
+def comparable(on: Backend, values: Array) -> Array:
+    """The same numbers, in a type in which this backend tells all of them apart."""
+    flushes = on.name == "cupy" and values.dtype == on.xp.float32
+    return cuda.without_subnormals(on, values) if flushes else values

@@ -1,12 +1,11 @@
 """A column as its sorted levels and each row's rank among them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from .._backend.base import Array, Backend, read
-from .._backend.choice import home_of
-from .._backend.primitives import take
+from .._backend.base import Array, Backend, read, to_host
+from .._backend.primitives import pick, take
 
 Kind: TypeAlias = Literal["whole", "fractional", "text", "time", "category", "ordered"]
 
@@ -34,12 +33,15 @@ class Column(NamedTuple):
     def has_order(self) -> bool:
         return self.kind not in ("text", "category")
 
+    def on_host(self) -> "Column":
+        is_array = not isinstance(self.levels, range | tuple)
+        return self._replace(levels=to_host(self.levels)) if is_array else self
+
     def values(self, ranks: Sequence[int] | None = None) -> list[Any]:
         """The levels, or those of the given ranks, as Python values."""
         if isinstance(self.levels, range | tuple):
             return list(self.levels) if ranks is None else [self.levels[rank] for rank in ranks]
-        on = home_of(self.levels)
-        found = read(self.levels if ranks is None else take(on, self.levels, on.integers(ranks)))
+        found = read(self.levels) if ranks is None else pick(self.levels, ranks)
         return [int(value) for value in found] if self.kind == "whole" else list(found)
 
 
@@ -55,8 +57,13 @@ class Ranks:
         if list(indices) == list(range(len(self.columns))):
             return self
         on, columns = self.on, [self.columns[index] for index in indices]
-        codes = take(on, self.codes, on.integers(indices))
-        return Ranks(on, on.xp.astype(codes, code_dtype(on, columns), copy=False), columns)
+        is_run = list(indices) == list(range(indices[0], indices[-1] + 1))
+        # A view saves a copy, but keeps the other columns alive.
+        if is_run and 2 * len(indices) > len(self.columns):
+            codes = self.codes[indices[0] : indices[-1] + 1, :]
+        else:
+            codes = take(on, self.codes, on.integers(indices))
+        return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)
 
 
 def code_dtype(on: Backend, columns: Sequence[Column]) -> Any:
@@ -65,13 +72,24 @@ def code_dtype(on: Backend, columns: Sequence[Column]) -> Any:
 
 def join(on: Backend, parts: Sequence[Ranks]) -> Ranks:
     """Stack groups of columns."""
-    columns = [column for part in parts for column in part.columns]
-    dtype = code_dtype(on, columns)
-    codes = [on.xp.astype(part.codes, dtype, copy=False) for part in parts]
-    return Ranks(on, codes[0] if len(codes) == 1 else on.xp.concat(codes), columns)
+    return parts[0] if len(parts) == 1 else stack(on, parts, sum(len(p.columns) for p in parts))
+
+
+def stack(on: Backend, parts: Iterable[Ranks], width: int) -> Ranks:
+    """`join` for parts that come one by one, so that they are never all held twice."""
+    codes, columns = None, list[Column]()
+    for part in parts:
+        dtype = code_dtype(on, part.columns)
+        if codes is None:
+            codes = on.empty((width, part.codes.shape[1]), dtype)
+        codes = on.cast(codes, on.xp.result_type(codes.dtype, dtype))
+        rows = slice(len(columns), len(columns) + len(part.columns))
+        codes[rows, :] = on.cast(part.codes, codes.dtype)
+        columns += part.columns
+    return Ranks(on, codes, columns)
 
 
 def recode(on: Backend, codes: Array, new_codes: Sequence[int], column: Column) -> Ranks:
     """One column, with each old code replaced by its entry in `new_codes`."""
     lookup = on.xp.astype(on.integers(new_codes), on.code_dtype(column.size + 1))
-    return Ranks(on, take(on, lookup, on.xp.reshape(codes, (1, -1))), [column])
+    return Ranks(on, take(on, lookup, on.xp.reshape(on.adopt(codes), (1, -1))), [column])

@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Any
 
 from .._backend.base import Array, Backend, read
-from .._backend.choice import home_of
+from .._backend.choice import BackendName, computing
 from .._backend.host import plain
 from .._backend.primitives import take
 from .columns import Column, Ranks, join, recode
@@ -37,7 +37,7 @@ class Encoded:
         return [plain(self.row_names[row]) for row in rows]
 
 
-def encode(X: Any, y: Any, **table_options: Any) -> Encoded:
+def encode(X: Any, y: Any, backend: BackendName, device: Any, **table_options: Any) -> Encoded:
     source = open_table(X)
     decision = None if y is None else open_decision(y)
     names = source.names + (decision.names if decision else [])
@@ -46,8 +46,8 @@ def encode(X: Any, y: Any, **table_options: Any) -> Encoded:
     options = read_options(names, **table_options)
     check_columns(names, options, has_y=y is not None)
     check_lengths(source.rows, decision.rows if decision else None)
-    with source.on.active():
-        return _encode_sources(source, decision, names, options)
+    with computing(backend, device, near=source.near) as on:
+        return _encode_sources(on, source, decision, names, options)
 
 
 def check_columns(names: list[str], options: Options, *, has_y: bool) -> None:
@@ -78,20 +78,18 @@ def attribute_positions(names: list[str], options: Options) -> tuple[list[int], 
 
 
 def _encode_sources(
-    source: Source, decision: Source | None, names: list[str], options: Options
+    on: Backend, source: Source, decision: Source | None, names: list[str], options: Options
 ) -> Encoded:
-    on, rows = source.on, source.rows
+    rows = source.rows
     positions, decision_at = attribute_positions(names, options)
-    classes = source.rank([decision_at]) if decision is None else decision.rank([0])
+    classes = source.rank(on, [decision_at]) if decision is None else decision.rank(on, [0])
     classes = as_classes(classes, decision_at, names[decision_at], rows, options)
-    ranks = as_declared(source.rank(positions), positions, names, options)
+    ranks = as_declared(source.rank(on, positions), positions, names, options)
     schema, kept = describe(names, options, ranks.columns, classes.columns[0], rows)
     row_names = range(rows) if source.row_names is None else source.row_names
     if schema.identifiers:
         row_names = cell_values(ranks, positions.index(schema.identifiers[0]))
-    return Encoded(
-        schema, ranks.select(kept).codes, on.wide(on.adopt(classes.codes[0, :])), row_names
-    )
+    return Encoded(schema, ranks.select(kept).codes, on.wide(classes.codes[0, :]), row_names)
 
 
 def describe(
@@ -170,23 +168,27 @@ def _is_spelt(column: Column, at: int, options: Options) -> bool:
 
 def select_rows(encoded: Encoded, rows: Array) -> Encoded:
     """The rows at a host array of positions. Roles stay; levels that no row has any more go."""
-    on, schema, names = home_of(encoded.codes), encoded.schema, encoded.row_names
-    index = on.adopt(rows)
-    ranks = _reranked(on, take(on, encoded.codes, index, 1), schema.columns)
-    classes = _reranked(on, take(on, encoded.labels, index)[None, :], [schema.decision])
+    schema, names = encoded.schema, encoded.row_names
+    with computing(near=encoded.codes) as on:
+        index = on.adopt(rows)
+        ranks = _reranked(on, take(on, encoded.codes, index, 1), schema.columns)
+        classes = _reranked(on, take(on, encoded.labels, index)[None, :], [schema.decision])
+        labels = on.wide(classes.codes[0, :])
     schema = replace(schema, columns=ranks.columns, decision=classes.columns[0], rows=len(rows))
     if not isinstance(names, range):
         rows = [names[row] for row in read(rows)] if isinstance(names, list) else names[rows]
-    return Encoded(schema, ranks.codes, on.wide(classes.codes[0, :]), rows)
+    return Encoded(schema, ranks.codes, labels, rows)
 
 
 def blank_cells(encoded: Encoded, blanked: Array) -> Encoded:
     """The table with the cells of a host mask of shape (attributes, rows) made missing."""
-    on, schema = home_of(encoded.codes), encoded.schema
-    sizes = on.integers([column.size for column in schema.columns])[:, None]
-    codes = on.xp.where(on.adopt(blanked), sizes, on.wide(encoded.codes))
+    schema = encoded.schema
     columns = [column._replace(has_missing=True) for column in schema.columns]
-    ranks = _reranked(on, codes, columns)
+    with computing(near=encoded.codes) as on:
+        sizes = on.integers([column.size for column in columns])[:, None]
+        ranks = _reranked(
+            on, on.xp.where(on.adopt(blanked), sizes, on.wide(encoded.codes)), columns
+        )
     return replace(encoded, schema=replace(schema, columns=ranks.columns), codes=ranks.codes)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import narwhals as nw
 
 from .._backend.base import HOST, Backend, slices
-from .._backend.choice import choose
 from .._backend.executor import run
 from .._backend.host import exceeds_floats, holds_numbers
 from .columns import Ranks, join
@@ -33,11 +32,10 @@ def open_frame(data: Any) -> Source:
     names = distinct_names(labels)
     frame = nw.from_native(data, eager_only=True)
     index = nw.maybe_get_index(frame)
-    on = choose("numpy")
-    return Source(on, names, len(frame), partial(_rank, on, frame, names), index, labels)
+    return Source(None, names, len(frame), partial(_rank, frame, names), index, labels)
 
 
-def _rank(on: Backend, frame: Any, names: list[str], positions: Sequence[int]) -> Ranks:
+def _rank(frame: Any, names: list[str], on: Backend, positions: Sequence[int]) -> Ranks:
     dtypes = list(frame.schema.values())
     # Numeric columns of one type go together, since wide frames pay dearly for each call.
     alike = defaultdict(list)

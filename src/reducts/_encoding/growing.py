@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from .._backend.base import HOST, Array, Backend, to_host
-from .._backend.choice import home_of
+from .._backend.choice import computing
 from .._backend.host import as_array, holds_numbers
 from .._backend.primitives import take
 from .columns import Column, Ranks, code_dtype
@@ -55,8 +55,14 @@ def _host_levels(column: Column) -> Array:
 
 def append_rows(encoded: Encoded, X: Any, y: Any) -> Encoded:
     """A table with further rows, which have the columns that the table was made from."""
-    schema, on = encoded.schema, home_of(encoded.codes)
-    ranks, classes, row_names = _encode_like(encoded, X, y)
+    with computing(near=encoded.codes) as on:
+        return _appended(on, encoded, *_encode_like(on, encoded, X, y))
+
+
+def _appended(
+    on: Backend, encoded: Encoded, ranks: Ranks, classes: Ranks, row_names: Sequence[Any]
+) -> Encoded:
+    schema = encoded.schema
     united = [
         unite([old, new], schema.name_of(attribute))
         for attribute, (old, new) in enumerate(zip(schema.columns, ranks.columns, strict=True))
@@ -67,7 +73,7 @@ def append_rows(encoded: Encoded, X: Any, y: Any) -> Encoded:
         kept = encoded.codes[attribute, :]
         if column.size > schema.columns[attribute].size:
             kept = _recoded(on, old, kept, codes.dtype)
-        codes[attribute, : schema.rows] = on.xp.astype(kept, codes.dtype, copy=False)
+        codes[attribute, : schema.rows] = on.cast(kept, codes.dtype)
         codes[attribute, schema.rows :] = _recoded(on, new, added[attribute, :], codes.dtype)
     classes = _appended_classes(on, encoded, classes)
     rows = codes.shape[1]
@@ -98,7 +104,9 @@ def _recoded(on: Backend, lookup: Array, codes: Array, dtype: Any) -> Array:
     return take(on, on.xp.astype(on.adopt(lookup), dtype), codes)
 
 
-def _encode_like(encoded: Encoded, X: Any, y: Any) -> tuple[Ranks, Ranks, Sequence[Any]]:
+def _encode_like(
+    on: Backend, encoded: Encoded, X: Any, y: Any
+) -> tuple[Ranks, Ranks, Sequence[Any]]:
     """The attributes, the decision and the labels of new rows."""
     schema = encoded.schema
     if isinstance(X, Encoded):
@@ -106,7 +114,6 @@ def _encode_like(encoded: Encoded, X: Any, y: Any) -> tuple[Ranks, Ranks, Sequen
             map(schema.name_of, range(len(schema.columns)))
         ):
             raise ValueError("the new table must have the same attributes, in the same order")
-        on = home_of(X.codes)
         return (
             Ranks(on, X.codes, X.schema.columns),
             Ranks(on, X.labels[None, :], [X.schema.decision]),
@@ -132,14 +139,14 @@ def _encode_like(encoded: Encoded, X: Any, y: Any) -> tuple[Ranks, Ranks, Sequen
             f"the new rows lack {listing(absent)}: they need the table's {len(expected)} columns"
             + (", or a separate y" if y is None else "")
         )
-    ranks = _ranked(source, [place[at] for at in schema.attributes])
-    classes = decision.rank([0]) if decision else source.rank([place[schema.decision_at]])
+    ranks = _ranked(on, source, [place[at] for at in schema.attributes])
+    classes = decision.rank(on, [0]) if decision else source.rank(on, [place[schema.decision_at]])
     row_names = range(source.rows) if source.row_names is None else source.row_names
     if schema.identifiers and schema.identifiers[0] in place:
-        row_names = cell_values(source.rank([place[schema.identifiers[0]]]), 0)
+        row_names = cell_values(source.rank(on, [place[schema.identifiers[0]]]), 0)
     return as_declared(ranks, schema.attributes, schema.names, schema.options), classes, row_names
 
 
-def _ranked(source: Source, positions: list[int]) -> Ranks:
+def _ranked(on: Backend, source: Source, positions: list[int]) -> Ranks:
     slot = {at: index for index, at in enumerate(sorted(positions))}
-    return source.rank(list(slot)).select([slot[at] for at in positions])
+    return source.rank(on, list(slot)).select([slot[at] for at in positions])

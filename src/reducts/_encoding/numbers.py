@@ -1,37 +1,64 @@
 """Ranking numeric columns on the device where they live."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
 
-from .._backend.base import Array, Backend, even_slices, read, slices, to_host
+from .._backend.base import Array, Backend, even_slices, library_of, read, slices, to_host
+from .._backend.choice import computing
 from .._backend.executor import run
-from .._backend.primitives import all_octets, argsort, count, prefix_sums, take, unsort
-from .columns import Column, Ranks, code_dtype, join
+from .._backend.host import portable
+from .._backend.primitives import all_octets, argsort, comparable, prefix_sums, take, unsort
+from .._backend.tallies import count
+from .columns import Column, Ranks, code_dtype, stack
 
 _CACHE_LINE_COLUMNS = 16
+_BYTES_PER_CELL = 32
+"""A value, its code and its level, and as much again for the search."""
 
 
 def rank_numbers(on: Backend, matrix: Array) -> Ranks:
-    """Rank each column of a (rows, columns) matrix; NaN is missing."""
-    xp = on.xp
+    """Rank each column of a (rows, columns) matrix, which may be anywhere; NaN is missing.
+
+    Values move to a GPU to be ranked. For any other backend they are ranked where they are.
+    """
     rows, width = matrix.shape
-    if xp.isdtype(matrix.dtype, "complex floating"):
+    if "complex" in str(matrix.dtype):
         raise ValueError("Complex data not supported: complex numbers have no order")
-    if (octets := _as_octets(on, matrix)) is not None:
+    numbers = portable(matrix) if on.is_gpu else matrix if library_of(matrix) == on.name else None
+    if numbers is None:
+        with computing(near=matrix) as home:
+            ranks = rank_numbers(home, matrix)
+        return Ranks(on, on.adopt(ranks.codes), ranks.columns)
+    matrix = numbers
+    # A card that is short of memory gets the values piece by piece, and keeps only their codes.
+    is_roomy = _BYTES_PER_CELL * rows * width < on.room()
+    matrix = on.adopt(matrix) if is_roomy else matrix
+    xp, dtype = on.xp, on.adopt(matrix[:1, :1]).dtype
+    if (octets := _as_octets(on, matrix, dtype)) is not None:
         ranks = _rank_whole(on, octets, None, xp.min(octets, axis=1), xp.max(octets, axis=1))
-        if matrix.dtype != xp.bool:
+        if dtype != xp.bool:
             return ranks
         truths = [
             column._replace(levels=tuple(map(bool, column.levels))) for column in ranks.columns
         ]
         return Ranks(on, ranks.codes, truths)
     batch = max(1, on.tile // rows)
-    parts: list[Ranks] = []
-    for group in slices(width, max(_CACHE_LINE_COLUMNS, 8 * on.threads * batch)):
-        columns = _by_columns(on, matrix[:, group])
-        tiles = [columns[part, :] for part in even_slices(columns.shape[0], batch)]
-        parts += run(on, lambda tile: _rank_columns(on, tile), tiles)
-    return join(on, parts)
+
+    def parts() -> Iterator[Ranks]:
+        at_once = max(_CACHE_LINE_COLUMNS, 8 * on.threads * batch) if is_roomy else batch
+        for group in slices(width, at_once):
+            columns = _by_columns(on, on.adopt(matrix[:, group]))
+            tiles = [columns[part, :] for part in even_slices(columns.shape[0], batch)]
+            found = run(on, partial(_rank_columns, on), tiles)
+            yield from found if is_roomy else map(_levels_to_host, found)
+
+    return next(parts()) if width <= batch else stack(on, parts(), width)
+
+
+def _levels_to_host(ranks: Ranks) -> Ranks:
+    return replace(ranks, columns=[column.on_host() for column in ranks.columns])
 
 
 def _blocks(on: Backend, matrix: Array) -> list[tuple[slice, slice]]:
@@ -54,19 +81,20 @@ def _by_columns(on: Backend, matrix: Array) -> Array:
     return columns
 
 
-def _as_octets(on: Backend, matrix: Array) -> Array | None:
+def _as_octets(on: Backend, matrix: Array, dtype: Any) -> Array | None:
     """The usual case, small codes, needs one pass over the input: check, narrow, transpose."""
     xp = on.xp
-    if not xp.isdtype(matrix.dtype, ("bool", "integral")):
+    if not xp.isdtype(dtype, ("bool", "integral")):
         return None
-    fits, blocks = matrix.dtype in (xp.bool, xp.uint8), _blocks(on, matrix)
-    if len(blocks) > 1 and not (fits or read(all_octets(on, matrix[:1, :]))[0]):
+    fits, blocks = dtype in (xp.bool, xp.uint8), _blocks(on, matrix)
+    if len(blocks) > 1 and not (fits or read(all_octets(on, on.adopt(matrix[:1, :])))[0]):
         return None
     octets = on.empty(matrix.shape[::-1], xp.uint8)
 
     def narrow(block: tuple[slice, slice]) -> Array:
-        octets[block[::-1]] = xp.astype(matrix[block], xp.uint8, copy=False).T
-        return None if fits else all_octets(on, matrix[block])
+        values = on.adopt(matrix[block])
+        octets[block[::-1]] = on.cast(values, xp.uint8).T
+        return None if fits else all_octets(on, values)
 
     checks = run(on, narrow, blocks)
     return octets if fits or all(read(xp.concat(checks))) else None
@@ -74,6 +102,7 @@ def _as_octets(on: Backend, matrix: Array) -> Array | None:
 
 def _rank_columns(on: Backend, values: Array) -> Ranks:
     xp = on.xp
+    values = comparable(on, values)
     absent, whole = None, xp.isdtype(values.dtype, "integral")
     if not whole and read(xp.any(gaps := xp.isnan(values))):
         absent = gaps
@@ -86,7 +115,7 @@ def _rank_columns(on: Backend, values: Array) -> Ranks:
     )
     if short:
         filled = values if absent is None else xp.where(absent, low[:, None], values)
-        integers = xp.astype(filled, xp.int32, copy=False)
+        integers = xp.astype(filled, xp.int32)
         if whole or read(xp.all(xp.astype(integers, values.dtype) == filled)):
             low, high = xp.astype(low, xp.int32), xp.astype(high, xp.int32)
             return _rank_whole(on, integers, absent, low, high)
@@ -94,11 +123,13 @@ def _rank_columns(on: Backend, values: Array) -> Ranks:
 
 
 def _rank_whole(on: Backend, values: Array, absent: Array, low: Array, high: Array) -> Ranks:
+    """Takes over `values`."""
     xp = on.xp
     bottoms, tops = read(low), read(high)
     span = max(top - bottom for bottom, top in zip(bottoms, tops, strict=True)) + 1
-    codes = values - low[:, None] if any(bottoms) else values
-    codes = xp.astype(codes, on.code_dtype(span + (absent is not None)), copy=False)
+    if any(bottoms):
+        values -= low[:, None]
+    codes = on.cast(values, on.code_dtype(span + (absent is not None)))
     columns = list(map(_unbroken, bottoms, tops))
     # Both ends of a range occur by definition, and a few rows usually show the rest.
     sizes = on.wide(high) - on.wide(low) + 1
@@ -108,7 +139,7 @@ def _rank_whole(on: Backend, values: Array, absent: Array, low: Array, high: Arr
         unseen = ~_present(on, sample, span)[:, 1:] & (inner < sizes[:, None] - 1)
         doubtful = xp.nonzero(xp.any(unseen, axis=1))[0]
         if doubtful.shape[0]:
-            codes = _close_gaps(on, codes, columns, doubtful, span)
+            _close_gaps(on, codes, columns, doubtful, span)
     if absent is None:
         return Ranks(on, codes, columns)
     return _with_missing(on, codes, columns, absent)
@@ -133,10 +164,11 @@ def _present(on: Backend, codes: Array, span: int) -> Array:
 
 def _close_gaps(
     on: Backend, codes: Array, columns: list[Column], doubtful: Array, span: int
-) -> Array:
-    """Renumber the columns whose range holds values that no row has; updates `columns`."""
+) -> None:
+    """Renumber, in place, the columns whose range holds values that no row has."""
     xp = on.xp
-    present = _present(on, take(on, codes, doubtful), span)
+    groups = slices(doubtful.shape[0], 16 * on.tile // codes.shape[1])
+    present = xp.concat([_present(on, take(on, codes, doubtful[part]), span) for part in groups])
     lookup = xp.astype(prefix_sums(on, present)[:, :-1], codes.dtype)
     seen = to_host(present)
     broken = [
@@ -144,12 +176,10 @@ def _close_gaps(
         for slot, (index, size) in enumerate(zip(read(doubtful), read(seen.sum(1)), strict=True))
         if size < columns[index].size
     ]
-    closed = xp.asarray(codes, copy=True) if broken else codes
     for slot, index in broken:
         levels = seen[slot].nonzero()[0] + columns[index].levels.start
         columns[index] = Column(levels, len(levels), "whole")
-        closed[index, :] = take(on, lookup[slot, :], codes[index, :])
-    return closed
+        codes[index, :] = take(on, lookup[slot, :], codes[index, :])
 
 
 def _rank_by_sorting(on: Backend, values: Array, absent: Array) -> Ranks:
@@ -158,10 +188,11 @@ def _rank_by_sorting(on: Backend, values: Array, absent: Array) -> Ranks:
     if absent is not None:
         values = xp.where(absent, xp.inf, values)
     order = argsort(on, values, stable=False)
-    order += rows * on.arange(batch)[:, None]
+    if batch > 1:
+        order += rows * on.arange(batch)[:, None]
     ordered = take(on, xp.reshape(values, (-1,)), order)
     changes = ordered[:, 1:] != ordered[:, :-1]
-    ranks = xp.astype(prefix_sums(on, changes), on.code_dtype(rows + 1))
+    ranks = prefix_sums(on, changes, on.key_dtype(rows + 1))
     codes = xp.reshape(unsort(on, xp.reshape(ranks, (-1,)), xp.reshape(order, (-1,))), values.shape)
     levels = ordered[xp.concat([on.full((batch, 1), True, xp.bool), changes], axis=1)]
     stored = on.wide(ranks[:, -1]) + 1
@@ -177,7 +208,7 @@ def _rank_by_sorting(on: Backend, values: Array, absent: Array) -> Ranks:
         for start, size, odd in zip(starts, read(sizes), fractional, strict=False)
     ]
     if absent is None:
-        return Ranks(on, xp.astype(codes, code_dtype(on, columns), copy=False), columns)
+        return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)
     return _with_missing(on, codes, columns, absent)
 
 
@@ -189,4 +220,4 @@ def _with_missing(on: Backend, codes: Array, columns: list[Column], absent: Arra
     ]
     sizes = xp.astype(on.integers([column.size for column in columns]), codes.dtype)
     codes = xp.where(absent, sizes[:, None], codes)
-    return Ranks(on, xp.astype(codes, code_dtype(on, columns), copy=False), columns)
+    return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import compress, islice
 from typing import Any
 
-from .._backend.base import HOST, Array, Backend, read, to_host
-from .._backend.choice import home_of, require
+from .._backend.base import HOST, Array, Backend, read
+from .._backend.choice import computing, require
 from .._backend.cluster import Cluster, Future
 from .._backend.primitives import take
 from .columns import Column, Ranks, code_dtype
@@ -114,16 +114,10 @@ def _rank(X: Any, y: Any, positions: list[int], decision_at: int) -> tuple[Any, 
         )
     if not source.rows:
         return None, (0, [])
-    ranks, classes = (
-        source.rank(positions),
-        decision.rank([0]) if decision else source.rank([decision_at]),
-    )
-    columns = [
-        column
-        if isinstance(column.levels, range | tuple)
-        else column._replace(levels=to_host(column.levels))
-        for column in ranks.columns + classes.columns
-    ]
+    with computing(near=source.near) as on:
+        ranks = source.rank(on, positions)
+        classes = decision.rank(on, [0]) if decision else source.rank(on, [decision_at])
+    columns = [column.on_host() for column in ranks.columns + classes.columns]
     return (ranks.codes, classes.codes[0, :]), (source.rows, columns)
 
 
@@ -157,8 +151,18 @@ def _recode(
     plan: Sequence[tuple[int, Column, Array]],
     columns: list[Column],
 ) -> tuple[Array, Array]:
-    (codes, labels), own = local, described[1]
-    on = home_of(codes)
+    with computing(near=local[0]) as on:
+        return _recoded(on, *local, described[1], plan, columns)
+
+
+def _recoded(
+    on: Backend,
+    codes: Array,
+    labels: Array,
+    own: list[Column],
+    plan: Sequence[tuple[int, Column, Array]],
+    columns: list[Column],
+) -> tuple[Array, Array]:
     recoded = []
     for index, common, declared in plan:
         lookup = take(HOST, declared, unite([common, own[index]], "")[1][1][: own[index].width])
@@ -170,7 +174,7 @@ def _recode(
         )
         unchanged = own[index].width <= 256 and read(lookup) == list(range(own[index].width))
         recoded.append(
-            on.xp.astype(values, dtype, copy=False)
+            on.cast(values, dtype)
             if unchanged
             else take(on, on.xp.astype(on.adopt(lookup), dtype), values)
         )

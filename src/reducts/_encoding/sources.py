@@ -7,11 +7,10 @@ from functools import partial
 from typing import Any
 
 from .._backend.base import Array, Backend, slices
-from .._backend.choice import choose, home_of
 from .._backend.executor import run
-from .._backend.host import as_array, factorize, holds_numbers, is_sparse
-from .._backend.primitives import take
-from .columns import Ranks, join
+from .._backend.host import as_array, factorize, holds_numbers, is_foreign_array, is_sparse
+from .._backend.primitives import take_columns
+from .columns import Ranks, join, stack
 from .numbers import rank_numbers
 from .words import listing, rank_values
 
@@ -20,10 +19,11 @@ MAX_SPARSE_CELLS = 1 << 32
 
 @dataclass(frozen=True)
 class Source:
-    on: Backend
+    near: Array
+    """An array of the input, if it has any that may be off the host."""
     names: list[str]
     rows: int
-    rank: Callable[[Sequence[int]], Ranks]
+    rank: Callable[[Backend, Sequence[int]], Ranks]
     """Encodes the columns at these ascending positions."""
     row_names: Sequence[Any] | None = None
     labels: Sequence[Any] = ()
@@ -52,15 +52,13 @@ def open_table(data: Any) -> Source:
         )
     names = default_names(matrix.shape[1])
     if not is_sparse(matrix):
-        on = home_of(matrix)
-        return Source(on, names, matrix.shape[0], partial(_rank_array, on, matrix, names))
+        return Source(matrix, names, matrix.shape[0], partial(_rank_array, matrix, names))
     if matrix.shape[0] * matrix.shape[1] > MAX_SPARSE_CELLS:
         raise ValueError(
             f"a sparse matrix is held as one byte per cell, up to {MAX_SPARSE_CELLS:,} cells, and "
             f"this one is {matrix.shape[0]:,} × {matrix.shape[1]:,}: drop its rarest columns first"
         )
-    on = choose("numpy")
-    return Source(on, names, matrix.shape[0], partial(_rank_sparse, on, matrix.tocsc()))
+    return Source(None, names, matrix.shape[0], partial(_rank_sparse, matrix.tocsc()))
 
 
 def open_decision(data: Any) -> Source:
@@ -73,9 +71,9 @@ def open_decision(data: Any) -> Source:
                 f"y must hold one decision per row, not {data!r}; to name a column of X, "
                 "pass reducts.Table(X, target=...)"
             )
-        matrix, on = array[:, None] if array.ndim == 1 else array, home_of(array)
+        matrix = array[:, None] if array.ndim == 1 else array
         names = ["y"] * matrix.shape[1]
-        source = Source(on, names, matrix.shape[0], partial(_rank_array, on, matrix, names))
+        source = Source(matrix, names, matrix.shape[0], partial(_rank_array, matrix, names))
     if len(source.names) != 1:
         raise ValueError(f"y must be a single column, but it has {len(source.names)}")
     return source
@@ -93,13 +91,13 @@ def _open_mapping(data: Mapping[Any, Any]) -> Source:
                 f"column {name!r} has shape {tuple(column.shape)}: each column must hold one "
                 f"value per row, like {names[0]!r}"
             )
-    on = home_of(columns[0])
 
-    def rank(positions: Sequence[int]) -> Ranks:
-        matrices = {at: on.adopt(columns[at])[:, None] for at in positions}
-        return join(on, [_rank_array(on, matrices[at], [names[at]], [0]) for at in positions])
+    def rank(on: Backend, positions: Sequence[int]) -> Ranks:
+        parts = (_rank_array(columns[at][:, None], [names[at]], on, [0]) for at in positions)
+        return stack(on, parts, len(positions))
 
-    return Source(on, names, columns[0].shape[0], rank, labels=list(data))
+    near = next(filter(is_foreign_array, columns), None)
+    return Source(near, names, columns[0].shape[0], rank, labels=list(data))
 
 
 def check_aligned(parts: Iterable[Any]) -> None:
@@ -142,17 +140,17 @@ def rank_objects(on: Backend, column: Array, name: str) -> Ranks:
     return rank_values(on, distinct, codes)
 
 
-def _rank_array(on: Backend, matrix: Array, names: list[str], positions: Sequence[int]) -> Ranks:
+def _rank_array(matrix: Array, names: list[str], on: Backend, positions: Sequence[int]) -> Ranks:
     if not holds_numbers(matrix):
         return join(on, [rank_objects(on, matrix[:, at], names[at]) for at in positions])
     first, last = positions[0], positions[-1]
     if 2 * len(positions) <= last - first:
-        return rank_numbers(on, take(on, matrix, on.integers(positions), 1))
+        return rank_numbers(on, take_columns(matrix, positions))
     # Encoding a few columns too many is cheaper than copying all the others.
     return rank_numbers(on, matrix[:, first : last + 1]).select([at - first for at in positions])
 
 
-def _rank_sparse(on: Backend, matrix: Any, positions: Sequence[int]) -> Ranks:
+def _rank_sparse(matrix: Any, on: Backend, positions: Sequence[int]) -> Ranks:
     batches = slices(len(positions), 4 * on.tile // matrix.shape[0])
     return join(
         on,

@@ -164,6 +164,7 @@ class _Words:
         return {
             "target": None if arguments.target is None else self.column(arguments.target),
             "nominal": self.nominal(arguments.nominal),
+            **{key: getattr(arguments, key, None) for key in ("backend", "device")},
             "order": order or None,
             "discretize": self.discretize(arguments.discretize),
             **{key: self.columns(getattr(arguments, key)) for key in ("numeric", "ignore", "cost")},

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from .._backend.choice import BackendName, home_of
+from .._backend.choice import BackendName
 from .._backend.host import as_array, is_dask, is_foreign_array
+from .._backend.primitives import take_columns
 from .._encoding.schema import ColumnNames
 from .._encoding.sources import is_frame
 from .._methods.catalogue import reduce
@@ -101,7 +102,9 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             X = _checked(X)
         validate_data(self, X, y, skip_check_array=True)
         table_options, options = split_options(self)
-        self.reduct_ = reduce(Table(X, y, **table_options), **options)
+        self.reduct_ = reduce(
+            Table(X, y, **table_options, backend=self.backend, device=self.device), **options
+        )
         self.support_ = np.isin(np.arange(self.n_features_in_), self.reduct_.indices)
         return self
 
@@ -113,9 +116,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if not is_foreign_array(X):
             return super().transform(_checked(X))
         validate_data(self, X, reset=False, skip_check_array=True)
-        on = home_of(X)
-        with on.active():
-            return on.xp.take(X, on.integers(self.get_support(indices=True).tolist()), axis=1)
+        return take_columns(X, self.get_support(indices=True).tolist())
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)

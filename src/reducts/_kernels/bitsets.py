@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from .._backend.base import Array, Backend, even_slices
-from .._backend.bits import first_bits, pack_at_least, words_for
+from .._backend.bits import common, count_common, first_bits, pack_at_least, words_for
 from .._backend.executor import checkpoint
-from .._backend.primitives import count, prefix_sums, scatter_add, take, transpose
+from .._backend.primitives import prefix_sums, take, transpose
+from .._backend.tallies import count, scatter_add
 from .criteria import Criteria
 
 Scope: TypeAlias = Literal["all", "above", "below"]
@@ -45,9 +46,6 @@ class Factor:
     table: Array
     index: Array
 
-    def rows(self, on: Backend, part: slice) -> Array:
-        return take(on, self.table, self.index[part])
-
 
 def blocks(criteria: Criteria, scope: Scope) -> list[Block]:
     """Cut the pairs in scope into blocks whose tables fit the budget."""
@@ -78,7 +76,7 @@ def cut(criteria: Criteria, whole: Block) -> list[Block]:
 
 def chunks(on: Backend, block: Block) -> Iterator[slice]:
     """Runs of a block's rows, counted from its first, whose bitsets stay in cache."""
-    for part in even_slices(block.height, on.tile // (4 * words_for(block.size))):
+    for part in even_slices(block.height, on.small_tile // words_for(block.size)):
         checkpoint()
         yield part
 
@@ -92,7 +90,9 @@ def factors_by_attribute(
 
 def merged_factors(criteria: Criteria, wanted: Sequence[int], block: Block) -> list[Factor]:
     """Fewer factors with the same AND: small tables multiply out, and save a gather each."""
-    return [factor for _, factor in _factors(criteria, wanted, block, min(block.height // 8, 2048))]
+    # Building an entry costs less than half of what gathering it for one row does.
+    most = min(block.height // 4, criteria.on.tuning.most_merged_ranks)
+    return [factor for _, factor in _factors(criteria, wanted, block, most)]
 
 
 def _factors(
@@ -152,7 +152,16 @@ def meet(on: Backend, parts: Sequence[Factor], block: Block, chunk: slice) -> Ar
     """A new array of shape (rows, words): for each row, those that dominate it on all factors."""
     if not parts:
         return on.full((chunk.stop - chunk.start, 1), -1) & first_bits(on, block.size)
-    bits = parts[0].rows(on, chunk)
-    for factor in parts[1:]:
-        bits &= factor.rows(on, chunk)
-    return bits
+    return common(on, [part.table for part in parts], [part.index[chunk] for part in parts])
+
+
+def meet_sizes(
+    on: Backend, parts: Sequence[Factor], block: Block, chunk: slice, within: Array = None
+) -> Array:
+    """The size of each set of `meet`, or of what it shares with the same row of `within`."""
+    if not parts:
+        return on.full(chunk.stop - chunk.start, block.size)
+    tables, indices = [part.table for part in parts], [part.index[chunk] for part in parts]
+    if within is None:
+        return count_common(on, tables, indices)
+    return count_common(on, [*tables, within], [*indices, None])

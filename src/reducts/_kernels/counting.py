@@ -6,17 +6,14 @@ from itertools import chain
 from typing import Any, Literal, TypeAlias
 
 from .._backend.base import HOST, Array, Backend, even_slices, read
-from .._backend.bits import count_bits, pack_equal, words_for
+from .._backend.bits import count_bits, count_shared, pack_equal, words_for
 from .._backend.executor import run
-from .._backend.primitives import count, prefix_sums, sort, take
+from .._backend.primitives import digits, prefix_sums, sort, take, take_cells
+from .._backend.tallies import count, count_grid
 from .partition import Codes, Partition, all_rows, suits_counting
 
 Term: TypeAlias = Callable[[Array, Array], Array]
 """What a cell adds to a measure, from its size and its block's; 0 if it is empty or settled."""
-
-
-_MOST_POPCOUNTS = 36
-"""Per attribute and 64 rows; beyond this, counting keys is cheaper."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +34,17 @@ def plan(
     """Cut attributes into batches of similar width that each fit a tile."""
     codes, rows = partition.codes, partition.size
     cells, tile = partition.blocks * codes.classes, codes.on.tile
-    batches = []
+    batches, counted = [], tile * codes.on.tuning.tiles_per_count
     for width, alike in _by_width(codes, attributes, rows):
         merges, merged = 0, width
         while 1 < merged <= 16 and 2 * merged**2 * cells <= rows and 2 << merges <= len(alike):
             merges, merged = merges + 1, merged**2
         if _suits_bits(partition, len(alike), width):
             _find_value_bits(codes, width - 1)
-            parts = even_slices(len(alike), tile // (cells * words_for(rows)))
+            parts = even_slices(len(alike), counted // (cells * words_for(rows)))
             batches += [Batch(alike[part], width, "bits") for part in parts]
         elif always_dense or suits_counting(cells * width, rows):
-            most = max(1, tile // max(rows, cells * merged)) << merges
+            most = max(1, counted // max(rows, cells * merged)) << merges
             parts = even_slices(len(alike), most, multiple=1 << merges)
             batches += [Batch(alike[part], width, "table", merges) for part in parts]
         else:
@@ -63,7 +60,9 @@ def _suits_bits(partition: Partition, attributes: int, width: int) -> bool:
         return False
     # The bitsets are made for the whole table, which pays only if much of it is asked about.
     much = 2 * attributes > len(codes.widths) and 4 * partition.size * attributes > codes.on.tile
-    return cells * (width - 1) <= _MOST_POPCOUNTS and (much or width - 2 in codes.value_bits)
+    return cells * (width - 1) <= codes.on.tuning.most_popcounts and (
+        much or width - 2 in codes.value_bits
+    )
 
 
 def _by_width(
@@ -110,7 +109,8 @@ def split_sums(partition: Partition, attributes: Sequence[int], term: Term) -> l
             _values(partition, batch), on.key_dtype(partition.blocks * batch.width * classes)
         )
         keys *= classes
-        keys += xp.astype(partition.block * (batch.width * classes) + partition.label, keys.dtype)
+        cells = on.wide(partition.block) * (batch.width * classes) + partition.label
+        keys += xp.astype(cells, keys.dtype)
         keys = sort(on, keys)
         return xp.sum(_run_terms(on, keys, keys // classes, term), axis=1)
 
@@ -140,20 +140,17 @@ def count_table(partition: Partition, batch: Batch) -> Array:
     on, xp, classes = partition.codes.on, partition.codes.on.xp, partition.codes.classes
     values, blocks = _values(partition, batch), partition.blocks
     columns, width = values.shape[0], batch.width ** (1 << batch.merges)
-    keys = xp.astype(values, xp.int32)
-    keys *= classes * columns * blocks
-    keys += partition.cells(columns * blocks)
-    if columns > 1:
-        keys += (on.arange(columns, xp.int32) * blocks)[:, None]
-    table = count(on, keys, width * classes * columns * blocks)
+    stride = classes * columns * blocks
+    cells = partition.cells(columns * blocks)
+    table = count_grid(on, values, stride, cells, blocks, width * stride)
     for merge in range(batch.merges - 1, -1, -1):
         width = batch.width ** (1 << merge)
         pair = xp.reshape(table, (width, width, classes, columns, blocks))
-        table, columns = (
-            xp.concat([xp.sum(pair, axis=1), xp.sum(pair, axis=0)], axis=2),
-            2 * columns,
-        )
-    return xp.reshape(table, (width, classes, columns, blocks))[:, :, : len(batch.attributes), :]
+        halves = [xp.sum(pair, axis=axis, dtype=pair.dtype) for axis in (1, 0)]
+        table, columns = xp.stack(halves, axis=3), 2 * columns
+    return xp.reshape(on.wide(table), (width, classes, columns, blocks))[
+        :, :, : len(batch.attributes), :
+    ]
 
 
 def _count_by_bits(partition: Partition, batch: Batch) -> Array:
@@ -163,7 +160,7 @@ def _count_by_bits(partition: Partition, batch: Batch) -> Array:
     counts = on.empty((batch.width, sizes.shape[0], index.shape[0]), xp.int64)
     for value in range(batch.width - 1):
         bits, totals = codes.value_bits[value]
-        found = count_bits(on, cells[:-1, None, :] & take(on, bits, index))
+        found = count_shared(on, cells[:-1, :], take(on, bits, index))
         counts[value, :-1, :] = found
         counts[value, -1, :] = take(on, totals, index) - xp.sum(found, axis=0)
     counts[-1, ...] = sizes[:, None] - xp.sum(counts[:-1, ...], axis=0)
@@ -183,21 +180,26 @@ def _find_value_bits(codes: Codes, values: int) -> None:
             bits[part, :] = pack_equal(on, codes.columns[part, :], value)
             totals[part] = count_bits(on, bits[part, :])
 
-    run(on, fill, even_slices(columns, 2 * on.tile // rows) if found else [])
+    run(
+        on,
+        fill,
+        even_slices(columns, 2 * on.tile * on.tuning.tiles_per_count // rows) if found else [],
+    )
     codes.value_bits.update(found)
 
 
 def _values(partition: Partition, batch: Batch) -> Array:
     """The batch's codes for the partition's rows, merged as planned."""
-    on, xp = partition.codes.on, partition.codes.on.xp
+    on, columns = partition.codes.on, partition.codes.columns
     padding = [batch.attributes[0]] * (-len(batch.attributes) % (1 << batch.merges))
-    values = take(on, partition.codes.columns, on.integers([*batch.attributes, *padding]))
-    for merge in range(batch.merges):
-        values, half = xp.astype(values, xp.uint8, copy=False), values.shape[0] // 2
-        high = values[:half, :] * batch.width ** (1 << merge)
-        high += values[half:, :]
-        values = high
-    return values if partition.rows is None else take(on, values, partition.rows, 1)
+    index = on.integers([*batch.attributes, *padding])
+    rows = partition.rows
+    if not batch.merges:
+        return take(on, columns, index) if rows is None else take_cells(on, columns, index, rows)
+    if partition.is_sparse:
+        columns, index, rows = take_cells(on, columns, index, rows), on.arange(index.shape[0]), None
+    values = digits(on, columns, on.xp.reshape(index, (-1, 1 << batch.merges)).T, batch.width)
+    return values if rows is None else take(on, values, rows, 1)
 
 
 def _run_lengths(on: Backend, ordered: Array) -> tuple[Array, Array]:

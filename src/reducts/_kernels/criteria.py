@@ -7,7 +7,8 @@ from typing import Literal, TypeAlias
 
 from .._backend.base import Array, Backend, even_slices, read
 from .._backend.executor import run
-from .._backend.primitives import count, sort_stably, take, transpose
+from .._backend.primitives import sort_stably, take, transpose
+from .._backend.tallies import count
 from .pairs import Relation
 
 Direction: TypeAlias = Literal["gain", "cost", "match"]

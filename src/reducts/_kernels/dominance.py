@@ -6,10 +6,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from .._backend.base import Array, slices
-from .._backend.bits import count_bits
 from .._backend.executor import checkpoint, spread
-from .._backend.primitives import count, prefix_sums, take, transpose
-from .bitsets import Block, Scope, blocks, chunks, factors_by_attribute, meet, merged_factors
+from .._backend.primitives import prefix_sums, take, transpose
+from .._backend.tallies import count
+from .bitsets import (
+    Block,
+    Scope,
+    blocks,
+    chunks,
+    factors_by_attribute,
+    meet,
+    meet_sizes,
+    merged_factors,
+)
 from .criteria import Criteria
 
 
@@ -128,13 +137,12 @@ def _sizes_on_bitsets(criteria: Criteria, question: Question) -> Array:
     extras = factors_by_attribute(criteria, question.candidates, block)
     sizes = on.empty((max(1, len(extras)), block.height), on.xp.int64)
     for chunk in chunks(on, block):
-        bits = meet(on, chosen, block, chunk)
         if not extras:
-            sizes[0, chunk] = count_bits(on, bits)
+            sizes[0, chunk] = meet_sizes(on, chosen, block, chunk)
+            continue
+        bits = meet(on, chosen, block, chunk) if chosen else None
         for slot, extra in enumerate(extras):
-            narrowed = meet(on, extra, block, chunk)
-            narrowed &= bits
-            sizes[slot, chunk] = count_bits(on, narrowed)
+            sizes[slot, chunk] = meet_sizes(on, extra, block, chunk, bits)
     return sizes
 
 

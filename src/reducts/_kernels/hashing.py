@@ -6,18 +6,10 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from .._backend.base import Array, Backend, even_slices, read
-from .._backend.bits import pack, words_for
+from .._backend.bits import or_of_xors, pack, words_for
 from .._backend.executor import checkpoint, run, spread
-from .._backend.primitives import (
-    argsort,
-    count,
-    count_into,
-    prefix_sums,
-    sort,
-    sort_stably,
-    take,
-    transpose,
-)
+from .._backend.primitives import argsort, prefix_sums, sort, sort_stably, take, transpose
+from .._backend.tallies import count, count_batches
 from .partition import Codes, run_edges
 
 _SIGN = -(1 << 63)
@@ -56,10 +48,8 @@ def pair_keys(codes: Codes, max_bytes: int) -> Counted:
         _refuse_above(min(pairs, _estimate_keys(planes)), most_keys, words)
     size, tile = 1 << planes.attributes, max(1, on.tile // words)
     if size <= min(8 * on.tile, 1 << 26, pairs):
-        work, jobs = (
-            _count_in_table,
-            _jobs(planes, pairs, tile, 32 * tile, size),
-        )
+        # Each job clears and reads a table of its own.
+        work, jobs = _count_in_table, _jobs(planes, pairs, tile, max(32 * tile, 64 * size), size)
     else:
         work, jobs = _count_by_sorting, _jobs(planes, pairs, tile // 4, 4 * tile, tile)
     keys, counts = _merge_all(planes, spread(work, planes, list(jobs)), most_keys)
@@ -107,18 +97,18 @@ def _keys(planes: Planes, rectangle: Rectangle) -> Array:
     """The keys of its pairs, of shape (words, pairs)."""
     checkpoint()
     down, across = rectangle
-    first, *others = planes.bits
-    keys = first[:, down, None] ^ first[:, None, across]
-    for plane in others:
-        keys |= plane[:, down, None] ^ plane[:, None, across]
+    keys = or_of_xors(
+        planes.on,
+        [plane[:, down, None] for plane in planes.bits],
+        [plane[:, None, across] for plane in planes.bits],
+    )
     return _signed(planes, planes.on.xp.reshape(keys, (keys.shape[0], -1)))
 
 
 def _count_in_table(planes: Planes, job: list[Rectangle]) -> Counted:
     on, xp = planes.on, planes.on.xp
-    table = on.full(1 << planes.attributes, 0, on.key_dtype(64 * on.tile))
-    for part in job:
-        count_into(on, table, _keys(planes, part)[0, :])
+    pairs = sum((down.stop - down.start) * (across.stop - across.start) for down, across in job)
+    table = count_batches(on, (_keys(planes, part) for part in job), 1 << planes.attributes, pairs)
     keys = xp.nonzero(table != 0)[0]
     return xp.astype(keys, planes.bits[0].dtype)[None, :], on.wide(take(on, table, keys))
 

@@ -9,16 +9,25 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from .._backend.base import Array, Backend, even_slices
-from .._backend.bits import count_bits, first_bits, lanes_to_octets, octets_to_words, popcount
+from .._backend.bits import (
+    common,
+    count_bits,
+    count_common,
+    first_bits,
+    lanes_to_octets,
+    octets_to_words,
+    popcount,
+)
 from .._backend.executor import run
-from .._backend.primitives import count, prefix_sums, reduce_segments, sort_stably, take, transpose
+from .._backend.primitives import prefix_sums, sort_stably, take, take_cells, transpose
+from .._backend.tallies import count, reduce_runs
 from .partition import Grouping
 
 Relation: TypeAlias = Callable[[Array, Array], Array]
 """From two vectors of rows, flags of shape (pairs, attributes): the attribute leaves it be."""
 
-Tally: TypeAlias = Callable[[Array], Array]
-"""From bitsets of shape (sets, words), the counts that a measure needs of each."""
+Tally: TypeAlias = Callable[[Array], Array] | None
+"""From bitsets of shape (sets, words), the counts that a measure needs; None for their sizes."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ def equality(on: Backend, columns: Array, attributes: Sequence[int], rows: Array
     step = 4 * on.tile // max(len(attributes), 16)
     values = on.empty((rows.shape[0], len(attributes)), columns.dtype)
     if 4 * rows.shape[0] < size or size <= step:
-        values[...] = take(on, take(on, columns, index), rows, 1).T
+        values[...] = take_cells(on, columns, index, rows).T
     else:
         # Gathering whole rows from the transpose misses the cache once per row, not once per cell.
         by_row = on.empty((size, len(attributes)), columns.dtype)
@@ -55,7 +64,7 @@ def equality(on: Backend, columns: Array, attributes: Sequence[int], rows: Array
 
 def counted(on: Backend, left: Array, right: Array) -> Pairs:
     """Pairs for a measure that counts them."""
-    return Pairs(left, right, first_bits(on, left.shape[0]), lambda bits: count_bits(on, bits))
+    return Pairs(left, right, first_bits(on, left.shape[0]), None)
 
 
 def counted_in_groups(on: Backend, left: Array, right: Array, edges: Array) -> Pairs:
@@ -111,7 +120,7 @@ def owned(
     slots = xp.reshape(xp.clip(on.arange(-(-size // 64) * 64), max=size - 1), (-1, 64))
     last, owners = take(on, most - 1 - sizes, slots), take(on, owners, slots)
     depths = last[:, 0] + 1
-    starts = prefix_sums(on, depths)[:-1]
+    starts, longest = prefix_sums(on, depths)[:-1], int(depths[0])
     run_of = xp.repeat(on.arange(depths.shape[0]), depths)
     depth = on.arange(run_of.shape[0]) - take(on, starts, run_of)
     left, right = (
@@ -129,7 +138,7 @@ def owned(
     run(on, fill, even_slices(run_of.shape[0], on.tile // 256))
 
     def tally(bits: Array) -> Array:
-        return count_bits(on, reduce_segments(on, bits, starts, "bitwise_or"))
+        return count_bits(on, reduce_runs(on, bits, starts, run_of, longest, "bitwise_or"))
 
     return Pairs(left, right, take(on, first_bits(on, size), run_of), tally)
 
@@ -175,9 +184,8 @@ def tally_each(on: Backend, bits: Array, sets: Sequence[int], alive: Array, tall
     index = on.integers(sets)
 
     def work(part: slice) -> Array:
-        left = take(on, bits, index[part])
-        left &= alive
-        return tally(left)
+        operands = [bits, alive[None, :]], [index[part], None]
+        return count_common(on, *operands) if tally is None else tally(common(on, *operands))
 
     return on.xp.concat(run(on, work, even_slices(len(sets), on.tile // (2 * alive.shape[0]))))
 

@@ -4,6 +4,7 @@ A *cell* is the rows of one class within a block. A block with a single cell is 
 attribute can change what it contributes to any measure, so its rows are dropped.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,7 +12,8 @@ from typing import Any
 
 from .._backend.base import Array, Backend, read
 from .._backend.bits import count_bits, pack
-from .._backend.primitives import count, prefix_sums, sort_stably, take
+from .._backend.primitives import prefix_sums, sort_stably, take
+from .._backend.tallies import count
 
 _TABLE_PER_ROW = 3
 """Counting beats sorting while its table has at most about this many entries per row."""
@@ -47,6 +49,7 @@ class Partition:
     """Positions in the table, or None while these are all its rows in their order."""
     block: Array
     label: Array
+    """Both may be int32."""
     blocks: int
     parts: Array
     """Cell sizes. Empty and settled cells may be among them."""
@@ -58,12 +61,17 @@ class Partition:
     def size(self) -> int:
         return int(self.label.shape[0])
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether picking out its rows first is cheaper than working on whole columns."""
+        return bool(self.codes.on.tuning.cells_per_gather * self.size < self.codes.labels.shape[0])
+
     def cells(self, class_stride: int) -> Array:
         """Each row's ``class * class_stride + block`` as int32, kept for the next batch."""
         if (cells := self._cells.get(class_stride)) is None:
-            xp = self.codes.on.xp
-            cells = xp.astype(self.label, xp.int32) * class_stride
-            cells += xp.astype(self.block, xp.int32)
+            on, xp = self.codes.on, self.codes.on.xp
+            cells = on.cast(self.label, xp.int32) * class_stride
+            cells += on.cast(self.block, xp.int32)
             self._cells[class_stride] = cells
         return cells
 
@@ -100,8 +108,9 @@ def all_rows(codes: Codes, rows: Array | None = None) -> Partition:
     size = label.shape[0]
     if size * codes.widest * codes.classes >= 1 << 63:
         raise ValueError("rows × classes × distinct values of a column must stay below 2**63")
+    label = on.cast(label, on.index_dtype(codes.classes))
     parts = count(on, label, codes.classes)
-    return Partition(codes, rows, on.full(size, 0), label, 1, parts, on.full(1, size))
+    return Partition(codes, rows, on.full(size, 0, label.dtype), label, 1, parts, on.full(1, size))
 
 
 def _settled(codes: Codes) -> Partition:
@@ -127,19 +136,19 @@ def refine(partition: Partition, attributes: Sequence[int]) -> Partition:
 
 
 def block_keys(partition: Partition, attributes: Sequence[int]) -> Array:
-    """Each row's block and values as the digits of one number."""
+    """Each row's block and values as the digits of one number, with room for its class."""
     codes, rows = partition.codes, partition.rows
     on, widths = codes.on, codes.widths
-    few_rows = rows is not None and 16 * partition.size < codes.labels.shape[0]
     digits = [(codes.columns[a, :], widths[a]) for a in attributes if widths[a] > 1]
     # Digits merge in the narrowest type that holds them, at a fraction of the cost of int64.
-    if not few_rows:
+    if not partition.is_sparse:
         digits = _merged(on, digits, codes.columns.dtype, 1 << 8)
     if rows is not None:
         digits = [(take(on, digit, rows), width) for digit, width in digits]
     if len(digits) > 2:
         digits = _merged(on, digits, on.xp.int32, 1 << 30)
-    keys = partition.block
+    span = math.prod(width for _, width in digits) * partition.blocks * codes.classes
+    keys = on.cast(partition.block, on.index_dtype(span))
     for digit, width in digits:
         keys = keys * width
         keys += digit
@@ -155,7 +164,7 @@ def _merged(
         if high_width * width > limit:
             merged.append((digit, width))
         else:
-            high = on.xp.astype(high, dtype, copy=False) * width
+            high = on.cast(high, dtype) * width
             high += digit
             merged[-1] = high, high_width * width
     return merged
@@ -164,12 +173,12 @@ def _merged(
 def _by_counting(partition: Partition, keys: Array, span: int) -> Partition:
     codes, rows, label = partition.codes, partition.rows, partition.label
     on, xp = codes.on, codes.on.xp
-    cells = label * span
+    cells = on.cast(label, keys.dtype) * span
     cells += keys
     parts = xp.reshape(count(on, cells, codes.classes * span), (codes.classes, span))
     wholes = xp.sum(parts, axis=0)
     mixed = xp.max(parts, axis=0) < wholes
-    numbers = prefix_sums(on, mixed)
+    numbers = prefix_sums(on, mixed, on.index_dtype(span))
     blocks = read(numbers[-1])
     if blocks < int(xp.count_nonzero(wholes)):
         kept = xp.nonzero(take(on, mixed, keys))[0]
@@ -222,7 +231,7 @@ class Grouping:
 
 def group(partition: Partition) -> Grouping:
     on, classes = partition.codes.on, partition.codes.classes
-    cells = partition.block * classes + partition.label
+    cells = on.wide(partition.block) * classes + partition.label
     cells, order = sort_stably(on, cells, partition.blocks * classes)
 
     def limits(ordered: Array) -> tuple[Array, Array]:

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 from .._backend.base import HOST, Array, Backend, even_slices, read, slices, to_host
 from .._backend.cluster import Cluster, Future
-from .._backend.primitives import count, prefix_sums, sort_stably, take
+from .._backend.primitives import prefix_sums, sort_stably, take
+from .._backend.tallies import count
 from .counting import value_counts
 from .partition import Codes, Partition, block_keys
 

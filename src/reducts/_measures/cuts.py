@@ -5,19 +5,12 @@ A cut is a *threshold*: the lowest rank of the bin above it.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from .._backend.base import HOST, Array, Backend, read, to_host
 from .._backend.executor import checkpoint
-from .._backend.primitives import (
-    count,
-    prefix_sums,
-    reduce_segments,
-    scatter_add,
-    sort,
-    sort_stably,
-    take,
-    unsort,
-)
+from .._backend.primitives import prefix_sums, sort, sort_stably, take, unsort
+from .._backend.tallies import reduce_runs, scatter_add
 from .._kernels.logarithms import Logarithms
 from .._kernels.partition import run_edges
 
@@ -25,62 +18,77 @@ _NEVER = (1 << 63) - 1
 
 
 @dataclass(frozen=True)
-class Histogram:
-    """The rows of each column, rank and class that occur, in that order, without missing values."""
+class Keys:
+    """A column's number, a rank and a class as the fields of one integer, from the top down."""
 
-    column: Array
-    rank: Array
-    label: Array
-    weight: Array
-    columns: int
+    sizes: list[int]
+    """Each column's levels. That rank stands for a missing value."""
     classes: int
 
+    @property
+    def label_bits(self) -> int:
+        return (self.classes - 1).bit_length()
 
-def histogram(
-    on: Backend, codes: Array, sizes: list[int], labels: Array, classes: int
-) -> Histogram:
-    xp = on.xp
-    span = max(sizes) + 1
-    dtype = on.key_dtype(len(sizes) * span * classes)
-    keys = xp.astype(codes, dtype) + on.arange(len(sizes), dtype)[:, None] * span
-    keys *= classes
-    keys += xp.astype(labels, dtype)
+    @cached_property
+    def column_shift(self) -> int:
+        return self.label_bits + max(self.sizes).bit_length()
+
+    @property
+    def rank_mask(self) -> int:
+        return (1 << self.column_shift) - (1 << self.label_bits)
+
+    def ranks(self, keys: Array) -> Array:
+        return (keys & self.rank_mask) >> self.label_bits
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """The ascending keys that occur, without missing values, and the rows before each."""
+
+    layout: Keys
+    keys: Array
+    before: Array
+    """It ends with the number of all rows."""
+
+
+def histogram(on: Backend, codes: Array, labels: Array, layout: Keys) -> Histogram:
+    xp, columns = on.xp, len(layout.sizes)
+    dtype = on.key_dtype(columns << layout.column_shift)
+    keys = on.cast(codes, dtype) << layout.label_bits
+    keys |= xp.astype(labels, dtype)
+    if columns > 1:
+        keys |= on.arange(columns, dtype)[:, None] << layout.column_shift
     keys = xp.reshape(sort(on, keys), (-1,))
     edges = run_edges(on, keys)
-    return unpack_histogram(on, take(on, keys, edges[:-1]), xp.diff(edges), sizes, classes)
+    return without_gaps(on, Histogram(layout, take(on, keys, edges[:-1]), edges))
 
 
-def unpack_histogram(
-    on: Backend, keys: Array, weight: Array, sizes: list[int], classes: int
-) -> Histogram:
-    """From the ascending keys ``(column * (max(sizes) + 1) + rank) * classes + label``."""
-    keys, span = on.wide(keys), max(sizes) + 1
-    level = keys // classes
-    column = level // span
-    fields = [column, level - column * span, keys - level * classes, weight]
-    known = fields[1] < take(on, on.integers(sizes), column)
-    if not read(on.xp.all(known)):
-        fields = [field[known] for field in fields]
-    return Histogram(fields[0], fields[1], fields[2], fields[3], len(sizes), classes)
+def without_gaps(on: Backend, counts: Histogram) -> Histogram:
+    xp, layout, keys = on.xp, counts.layout, counts.keys
+    sizes, numbers = on.integers(layout.sizes), on.arange(len(layout.sizes))
+    # Missing values sort last in their column.
+    ends = xp.searchsorted(keys, xp.astype(numbers + 1 << layout.column_shift, keys.dtype)) - 1
+    if read(xp.all(on.wide(layout.ranks(take(on, keys, ends))) < sizes)):
+        return counts
+    known = on.wide(layout.ranks(keys)) < take(on, sizes, keys >> layout.column_shift)
+    return Histogram(layout, keys[known], prefix_sums(on, xp.diff(counts.before)[known]))
 
 
 def quantile_thresholds(on: Backend, counts: Histogram, bins: int) -> list[list[int]]:
     """The gaps between values that lie nearest to each quantile, the lower one on a tie."""
-    xp = on.xp
-    found: list[list[int]] = [[] for _ in range(counts.columns)]
-    if not counts.rank.shape[0]:
-        return found
-    edges = run_edges(on, counts.rank * counts.columns + counts.column)
-    below = take(on, prefix_sums(on, counts.weight), edges)
-    column, rank = take(on, counts.column, edges[:-1]), take(on, counts.rank, edges[:-1])
-    limits = prefix_sums(on, count(on, column, counts.columns))
+    xp, layout = on.xp, counts.layout
+    if not counts.keys.shape[0]:
+        return [[] for _ in layout.sizes]
+    edges = run_edges(on, counts.keys >> layout.label_bits)
+    below, keys = take(on, counts.before, edges), on.wide(take(on, counts.keys, edges[:-1]))
+    limits = xp.searchsorted(keys, on.arange(len(layout.sizes) + 1) << layout.column_shift)
     first, stop = limits[:-1, None], limits[1:, None]
     start, bins = take(on, below, first), min(bins, int(read(below[-1])))
     goal = start * bins + (take(on, below, stop) - start) * on.arange(bins)[1:]
     upper = xp.clip(xp.searchsorted(below * bins, goal), min=1)
     nearer = goal - take(on, below, upper - 1) * bins <= take(on, below, upper) * bins - goal
     level = xp.minimum(xp.maximum(upper - on.wide(nearer), first + 1), stop - 1)
-    ranks = xp.where(level > first, take(on, rank, xp.clip(level, min=0)), 0)
+    ranks = xp.where(level > first, layout.ranks(take(on, keys, xp.clip(level, min=0))), 0)
     return [sorted(set(row) - {0}) for row in read(ranks)]
 
 
@@ -89,94 +97,99 @@ class _Intervals:
     """The entries of the intervals that may still be cut, in order."""
 
     interval: Array
-    rank: Array
-    label: Array
+    key: Array
+    cell: Array
+    """``interval * classes + label``"""
     weight: Array
     seen: Array
-    """The weight of the earlier entries of the same interval and class."""
+    """The weight of the earlier entries of the same cell."""
     totals: Array
     """Class counts of shape (intervals, classes)."""
 
 
-def mdlp_thresholds(on: Backend, counts: Histogram, logs: Logarithms) -> list[list[int]]:
+def mdlp_thresholds(on: Backend, counts: Histogram, k_log_k: Logarithms) -> list[list[int]]:
     """Split all open intervals of all columns at once, until MDL accepts no further cut."""
-    xp, classes = on.xp, counts.classes
-    found: list[list[int]] = [[] for _ in range(counts.columns)]
-    if not counts.rank.shape[0]:
-        return found
-    owners = read(take(on, counts.column, run_edges(on, counts.column)[:-1]))
-    open_, k_log_k = (
-        _whole_columns(on, counts, len(owners)),
-        logs.table * on.arange(logs.table.shape[0]),
-    )
-    while owners:
+    xp, layout = on.xp, counts.layout
+    found: list[list[int]] = [[] for _ in layout.sizes]
+    open_ = _whole_columns(on, _boundaries(on, counts)) if counts.keys.shape[0] else None
+    while open_ is not None:
         checkpoint()
-        cut, is_above = _best_cuts(on, k_log_k, open_)
-        side = 2 * open_.interval + on.wide(is_above)
-        cell = side * classes + open_.label
-        halves = xp.reshape(
-            scatter_add(on, cell, open_.weight, 2 * len(owners) * classes), (-1, 2, classes)
-        )
-        accepted, thresholds = (
-            _worth_cutting(on, k_log_k, halves, logs.unit),
-            read(take(on, open_.rank, cut)),
-        )
-        for index in read(HOST.xp.nonzero(accepted)[0]):
-            found[owners[index]].append(thresholds[index])
+        cut, is_above = _best_cuts(on, k_log_k.table, open_, layout)
+        weight = xp.where(is_above, 0, open_.weight)
+        below = scatter_add(on, open_.cell, weight, math.prod(open_.totals.shape))
+        below = xp.reshape(below, open_.totals.shape)
+        halves = xp.stack([below, open_.totals - below], axis=1)
+        accepted = _worth_cutting(on, k_log_k.table, halves, k_log_k.unit)
+        for key in read(to_host(take(on, open_.key, cut))[accepted]):
+            found[key >> layout.column_shift].append(layout.ranks(key))
         # A half stays open if it holds two classes.
         stays = xp.reshape(
             (xp.count_nonzero(halves, axis=2) > 1) & on.adopt(accepted)[:, None], (-1,)
         )
-        owners = [owners[index // 2] for index in read(xp.nonzero(stays)[0])]
-        if owners:
-            open_ = _halved(on, open_, side, cell, halves, stays)
+        open_ = _halved(on, open_, is_above, halves, stays) if read(xp.any(stays)) else None
     return [sorted(thresholds) for thresholds in found]
 
 
-def _whole_columns(on: Backend, counts: Histogram, filled: int) -> _Intervals:
-    interval = counts.column
-    if filled < counts.columns:
-        interval = prefix_sums(on, interval[1:] != interval[:-1])
-    cell = interval * counts.classes + counts.label
-    cells, order = sort_stably(on, cell, filled * counts.classes)
-    running = prefix_sums(on, take(on, counts.weight, order))
-    limits = take(on, running, on.xp.searchsorted(cells, on.arange(filled * counts.classes + 1)))
-    seen = unsort(on, running[:-1] - take(on, limits, cells), order)
-    totals = on.xp.reshape(on.xp.diff(limits), (filled, counts.classes))
-    return _Intervals(interval, counts.rank, counts.label, counts.weight, seen, totals)
+def _boundaries(on: Backend, counts: Histogram) -> Histogram:
+    """Join neighbouring values that hold one and the same class: no best cut lies between them."""
+    layout, keys = counts.layout, counts.keys
+    changes = keys[1:] ^ keys[:-1]
+    is_mixed = changes < 1 << layout.label_bits
+    starts = on.full(keys.shape[0] + 1, True, on.xp.bool)
+    starts[1:-1] = changes & ~layout.rank_mask != 0
+    if keys.shape[0] > 2:
+        starts[2:-1] |= is_mixed[:-1]
+        starts[1:-2] |= is_mixed[1:]
+    kept = on.xp.nonzero(starts)[0]
+    return Histogram(layout, take(on, keys, kept[:-1]), take(on, counts.before, kept))
+
+
+def _whole_columns(on: Backend, counts: Histogram) -> _Intervals:
+    xp, layout, keys = on.xp, counts.layout, counts.keys
+    filled = sum(map(bool, layout.sizes))
+    dtype = on.index_dtype(max(int(counts.before[-1]), filled * layout.classes) + 1)
+    interval = on.cast(keys >> layout.column_shift, dtype)
+    if filled < len(layout.sizes):
+        interval = prefix_sums(on, interval[1:] != interval[:-1], dtype)
+    cell = interval * layout.classes
+    cell += on.cast(keys & (1 << layout.label_bits) - 1, dtype)
+    weight = on.cast(counts.before[1:] - counts.before[:-1], dtype)
+    cells, order = sort_stably(on, cell, filled * layout.classes)
+    running = prefix_sums(on, take(on, weight, order), dtype)
+    limits = take(on, running, xp.searchsorted(cells, on.arange(filled * layout.classes + 1)))
+    seen = unsort(on, running[:-1], order)
+    seen -= take(on, limits, cell)
+    totals = xp.reshape(on.wide(xp.diff(limits)), (filled, layout.classes))
+    return _Intervals(interval, keys, cell, weight, seen, totals)
 
 
 def _halved(
-    on: Backend, open_: _Intervals, side: Array, cell: Array, halves: Array, stays: Array
+    on: Backend, open_: _Intervals, is_above: Array, halves: Array, stays: Array
 ) -> _Intervals:
     """The halves that stay open. Entries above a cut forget those below it."""
-    xp = on.xp
-    below = xp.stack([xp.zeros_like(halves[:, 0, :]), halves[:, 0, :]], axis=1)
-    fields = [
-        side,
-        open_.rank,
-        open_.label,
-        open_.weight,
-        open_.seen - take(on, xp.reshape(below, (-1,)), cell),
-    ]
+    xp, classes, dtype = on.xp, halves.shape[2], open_.cell.dtype
+    side = 2 * open_.interval + xp.astype(is_above, dtype)
+    fields = [side, open_.key, open_.cell, open_.weight, open_.seen]
     if not read(xp.all(stays)):
         kept = xp.nonzero(take(on, stays, side))[0]
         fields = [take(on, field, kept) for field in fields]
-        fields[0] = take(on, prefix_sums(on, stays), fields[0])
-    interval, rank, label, weight, seen = fields
-    totals = take(on, xp.reshape(halves, (-1, halves.shape[2])), xp.nonzero(stays)[0])
-    return _Intervals(interval, rank, label, weight, seen, totals)
+    side, key, cell, weight, seen = fields
+    below = xp.astype(xp.reshape(halves[:, 0, :], (-1,)), dtype)
+    seen = seen - take(on, below, cell) * (side & 1)
+    interval = take(on, prefix_sums(on, stays, dtype), side)
+    cell = cell + (interval - (side >> 1)) * classes
+    totals = take(on, xp.reshape(halves, (-1, classes)), xp.nonzero(stays)[0])
+    return _Intervals(interval, key, cell, weight, seen, totals)
 
 
-def _best_cuts(on: Backend, k_log_k: Array, open_: _Intervals) -> tuple[Array, Array]:
+def _best_cuts(on: Backend, k_log_k: Array, open_: _Intervals, layout: Keys) -> tuple[Array, Array]:
     """The first entry above each interval's cut of least entropy, and which entries lie above.
 
     An interval of a single value is cut at its start, which MDL then rejects.
     """
     xp, interval, weight, seen = on.xp, open_.interval, open_.weight, open_.seen
-    ahead = take(
-        on, xp.reshape(open_.totals, (-1,)), interval * open_.totals.shape[1] + open_.label
-    )
+    totals = on.cast(open_.totals, weight.dtype)
+    ahead = take(on, xp.reshape(totals, (-1,)), open_.cell)
     ahead -= seen
     # Moving a cut past one entry changes two class counts, so the cost is free of the number of
     # classes. The changes over a whole interval cancel, so one running sum serves them all.
@@ -184,15 +197,17 @@ def _best_cuts(on: Backend, k_log_k: Array, open_: _Intervals) -> tuple[Array, A
     change -= take(on, k_log_k, seen)
     change += take(on, k_log_k, ahead - weight)
     change -= take(on, k_log_k, ahead)
-    running, limits = prefix_sums(on, weight)[:-1], prefix_sums(on, xp.sum(open_.totals, axis=1))
+    running = prefix_sums(on, weight, weight.dtype)[:-1]
+    limits = prefix_sums(on, xp.sum(totals, axis=1), weight.dtype)
     below = running - take(on, limits, interval)
     cost = take(on, k_log_k, below)
     cost += take(on, k_log_k, take(on, limits[1:], interval) - running)
     cost -= prefix_sums(on, change)[:-1]
     is_gap = below > 0
-    is_gap[1:] &= open_.rank[1:] != open_.rank[:-1]
+    is_gap[1:] &= open_.key[1:] ^ open_.key[:-1] >= 1 << layout.label_bits
     cost, starts = xp.where(is_gap, cost, _NEVER), xp.searchsorted(running, limits[:-1])
-    best = xp.nonzero(cost == take(on, reduce_segments(on, cost, starts, "minimum"), interval))[0]
+    least = reduce_runs(on, cost, starts, interval, cost.shape[0], "minimum")
+    best = xp.nonzero(cost == take(on, least, interval))[0]
     cut = take(on, best, xp.searchsorted(best, starts))
     return cut, running >= take(on, take(on, running, cut), interval)
 

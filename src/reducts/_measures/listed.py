@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._backend.base import Array, Backend, read, to_host
-from .._backend.bits import pack
+from .._backend.bits import count_bits, pack
 from .._backend.primitives import sort_stably, take
 from .._kernels.pairs import Pairs, Relation, Tally, all_but_one, relation_bits, tally_each
 from .protocol import State, Witness
@@ -24,8 +24,8 @@ class Listing:
     weigh: Callable[[Array], list[int]]
     """From the tallies of some sets, on the host, their losses."""
 
-    def losses(self, tallies: Array) -> list[int]:
-        return self.weigh(to_host(tallies))
+    def losses(self, sets: Array) -> list[int]:
+        return self.weigh(to_host(self.tally(sets) if self.tally else count_bits(self.on, sets)))
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Listed:
 
     @cached_property
     def loss(self) -> int:
-        return self.listing.losses(self.listing.tally(self.alive[None, :]))[0]
+        return self.listing.losses(self.alive[None, :])[0]
 
     def add(self, attributes: Sequence[int]) -> State:
         alive, bits, slots = self.alive, self.listing.bits, self.listing.slots
@@ -46,7 +46,8 @@ class Listed:
     def losses(self, candidates: Sequence[int]) -> list[int]:
         listing = self.listing
         sets = [listing.slots[candidate] for candidate in candidates]
-        return listing.losses(tally_each(listing.on, listing.bits, sets, self.alive, listing.tally))
+        tallies = tally_each(listing.on, listing.bits, sets, self.alive, listing.tally)
+        return listing.weigh(to_host(tallies))
 
     def has_room_for(self, attributes: Sequence[int]) -> bool:
         return bool(len(attributes) * self.alive.shape[0] <= self.listing.on.tile)
@@ -57,7 +58,7 @@ class Listed:
         bits = take(
             listing.on, listing.bits, listing.on.integers([listing.slots[a] for a in attributes])
         )
-        return listing.losses(listing.tally(all_but_one(listing.on, bits, self.alive)))
+        return listing.losses(all_but_one(listing.on, bits, self.alive))
 
     def focus(self, attributes: Sequence[int]) -> State:
         return self

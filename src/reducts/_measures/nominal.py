@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._backend.base import HOST, Array, Backend, read
-from .._backend.primitives import scatter_add, take
+from .._backend.primitives import take
+from .._backend.tallies import scatter_add
 from .._kernels import pairs
 from .._kernels.counting import Term, split_sums
 from .._kernels.logarithms import Logarithms, logarithms
@@ -76,7 +77,7 @@ class Blocks:
             room -= 64 * self._total(
                 lambda parts, wholes: xp.max((wholes - parts) * xp.sign(parts))
             )
-        if room < 0:
+        if room < 0 or not _fits(partition, attributes):
             return self
         on, grouping = rule.on, group(partition)
         relation = pairs.equality(on, partition.codes.columns, attributes, grouping.rows)
@@ -95,6 +96,16 @@ class Blocks:
         if not partition.blocks:
             return 0
         return int(read(self.rule.on.xp.sum(term(partition.parts, partition.wholes))))
+
+
+def _fits(partition: Partition, attributes: Sequence[int]) -> bool:
+    """Whether a card has room to list pairs: two copies of the columns, and a few lists of rows."""
+    columns = partition.codes.columns
+    cell = partition.codes.on.xp.iinfo(columns.dtype).bits // 8
+    return bool(
+        3 * cell * len(attributes) * columns.shape[1] + 256 * partition.size
+        < partition.codes.on.room()
+    )
 
 
 @dataclass(frozen=True)

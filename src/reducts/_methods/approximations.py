@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from .._backend.base import Array, Backend
-from .._backend.choice import BackendName, home_of
-from .._backend.primitives import count, scatter_add, take, unsort
+from .._backend.base import Array, Backend, to_host
+from .._backend.choice import BackendName, computing
+from .._backend.primitives import take, unsort
+from .._backend.tallies import count, scatter_add
 from .._kernels.criteria import Criteria
 from .._kernels.dominance import sizes_by_class
 from .._kernels.partition import one_block, refine
@@ -28,7 +29,8 @@ class Approximation:
     @property
     def boundary(self) -> Array:
         """The rows of `upper` that are not in `lower`."""
-        return self.upper & ~self.lower
+        with computing(near=self.upper):
+            return self.upper & ~self.lower
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,4 +164,4 @@ def _of_unions(
 
 
 def _size(mask: Array) -> int:
-    return int(home_of(mask).xp.count_nonzero(mask))
+    return int(to_host(mask).sum())

@@ -7,7 +7,7 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from .._backend.choice import BackendName
+from .._backend.choice import BackendName, computing
 from .._backend.progress import watched
 from .._encoding.schema import ColumnNames, Schema
 from .._search.enumeration import enumerate_reducts
@@ -75,7 +75,7 @@ def all_reducts(
     found = enumerate_reducts(problem, max_size)
 
     def following() -> tuple[int, ...] | None:
-        with watched("all_reducts"), on.active():
+        with watched("all_reducts"), computing(on):
             reduct = next(found, None)
         return None if reduct is None else problem.positions(reduct)
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._backend.base import HOST, Array
-from .._backend.choice import BackendName
-from .._backend.progress import watched
+from .._backend.choice import BackendName, computing
 from .._encoding.encoded import select_rows
 from .._encoding.growing import append_rows
 from .._measures.wind import WindWeights
@@ -46,11 +45,9 @@ class IncrementalHANDR:
         must be in its column's declared order.
         """
         before = self._tracked
-        on = before.views.backend(*self._where)
-        with watched("adding rows"), on.active():
+        with working("adding rows", self.table, None, *self._where) as (_, on):
             rows = views_of(X, y).encoded if isinstance(X, Table) else X
-            with before.views.backend().active():
-                views = Views(append_rows(before.views.encoded, rows, y))
+            views = Views(append_rows(before.views.encoded, rows, y))
             self._tracked = after_adding(before, views, on)
 
     def remove(self, rows: Iterable[Any], *, by_label: bool = False) -> None:
@@ -59,15 +56,14 @@ class IncrementalHANDR:
         With `by_label`, integers are labels too, such as the IDs that reports show.
         """
         before = self._tracked
-        encoded, on = before.views.encoded, before.views.backend(*self._where)
+        encoded = before.views.encoded
         removed = HOST.full(encoded.schema.rows, False, HOST.xp.bool)
         removed[row_positions(rows, encoded, by_label=by_label)] = True
         kept = HOST.xp.nonzero(~removed)[0]
         if not len(kept):
             raise ValueError("that would remove every row, and a table needs at least one")
-        with watched("removing rows"), on.active():
-            with before.views.backend().active():
-                rest = select_rows(encoded, kept)
+        with working("removing rows", self.table, None, *self._where) as (_, on):
+            rest = select_rows(encoded, kept)
             if isinstance(encoded.row_names, range):
                 rest = replace(rest, row_names=range(len(kept)))
             self._tracked = after_removing(before, Views(rest), removed, on)
@@ -87,7 +83,7 @@ class IncrementalHANDR:
         """A reduct of the current table, with its WIND."""
         tracked = self._tracked
         schema = tracked.views.schema
-        with (home := tracked.views.backend()).active():
+        with computing(tracked.views.backend()) as home:
             weights = WindWeights.of(tracked.views.class_sizes(home))
         score = weights.score(weights.loss(tracked.sums))
         indices = tuple(schema.attributes[attribute] for attribute in tracked.witnesses)

@@ -8,7 +8,8 @@ from typing import Any
 
 from .._backend.base import HOST, Array, read, to_host
 from .._backend.choice import BackendName
-from .._backend.primitives import count, sort_stably, take, unsort
+from .._backend.primitives import sort_stably, take, unsort
+from .._backend.tallies import count
 from .._kernels.criteria import Criteria
 from .._kernels.dominance import candidate_batches, class_sums
 from .._measures.ordered import Ordered

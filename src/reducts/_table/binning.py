@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -48,6 +48,7 @@ def find_bins(
             return {attribute: _given(columns[attribute], how) for attribute in attributes}
         announce("finding cuts")
         logs = logarithms(on, schema.rows if how == "mdlp" else 1)
+        logs = replace(logs, table=logs.table * on.arange(logs.table.shape[0]))
 
         def work(part: slice) -> list[list[int]]:
             counts = histogram_of(attributes[part])
@@ -55,7 +56,7 @@ def find_bins(
                 return mdlp_thresholds(on, counts, logs)
             return quantile_thresholds(on, counts, how)
 
-        most = on.tile // max(4 * schema.rows, 8 * schema.decision.size)
+        most = on.small_tile // max(schema.rows, 2 * schema.decision.size)
         found = [row for rows in run(on, work, even_slices(len(attributes), most)) for row in rows]
         name = "MDLP" if how == "mdlp" else "terciles" if how == 3 else "quantiles"
         return {a: _midway(columns[a], row, name) for a, row in zip(attributes, found, strict=True)}
@@ -100,7 +101,10 @@ def apply_bins(
             numbers += range(len(runs) + 1)
             offsets.append(offsets[-1] + size + 1)
         lookup = xp.repeat(xp.astype(on.integers(numbers), dtype), on.integers(lengths))
-        binned[part, :] = take(on, lookup, on.wide(ranks) + on.integers(offsets[:-1])[:, None])
+        if len(offsets) > 2:
+            starts = xp.astype(on.integers(offsets[:-1]), on.index_dtype(offsets[-1]))
+            ranks = ranks + starts[:, None]
+        binned[part, :] = take(on, lookup, ranks)
 
     run(on, fill, even_slices(codes.shape[0], on.tile // max(1, codes.shape[1])))
     return binned

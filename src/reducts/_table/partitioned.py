@@ -6,11 +6,12 @@ from typing import Any
 from .._backend.base import HOST, Backend, read
 from .._backend.choice import BackendName
 from .._backend.cluster import on_cluster
+from .._backend.primitives import prefix_sums
 from .._encoding.columns import Column
 from .._encoding.encoded import Encoded
 from .._encoding.partitioned import Partitioned
 from .._kernels.shards import Rows, Shape, Shards
-from .._measures.cuts import Histogram, unpack_histogram
+from .._measures.cuts import Histogram, Keys, without_gaps
 from .binning import Bins, apply_bins, binned_widths
 from .views import Views, count_missing
 
@@ -43,15 +44,19 @@ class PartitionedViews(Views):
     def _histogram(self, on: Backend, attributes: Sequence[int]) -> Histogram:
         xp, classes = HOST.xp, self.schema.decision.size
         sizes = [self.schema.columns[attribute].size for attribute in attributes]
-        counts = HOST.full((len(sizes), max(sizes) + 1, classes), 0)
+        layout = Keys(sizes, classes)
+        counts = HOST.full((len(sizes), 1 << max(sizes).bit_length(), 1 << layout.label_bits), 0)
         for part, table in self._shards(on, {}).value_counts(attributes):
             start = 0
             for attribute in part:
                 width = self.schema.columns[attribute].width
-                counts[attributes.index(attribute), :width, :] = table[start : start + width, :, 0]
+                counts[attributes.index(attribute), :width, :classes] = table[
+                    start : start + width, :, 0
+                ]
                 start += width
         keys = xp.nonzero(xp.reshape(counts, (-1,)))[0]
-        return unpack_histogram(HOST, keys, xp.reshape(counts, (-1,))[keys], sizes, classes)
+        before = prefix_sums(HOST, xp.reshape(counts, (-1,))[keys])
+        return without_gaps(HOST, Histogram(layout, keys, before))
 
     def _shards(self, on: Backend, bins: Mapping[int, Bins]) -> Shards:
         schema, rows = self.schema, self.partitioned.shards

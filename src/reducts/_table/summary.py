@@ -1,5 +1,6 @@
 """How a table was understood, column by column."""
 
+from .._backend.choice import computing
 from .._encoding.columns import Column
 from .binning import Bins
 from .display import Report, figure, plural, some
@@ -7,8 +8,8 @@ from .views import Views, direction_of
 
 
 def summarize(views: Views) -> Report:
-    schema, on = views.schema, views.backend()
-    with on.active():
+    schema = views.schema
+    with computing(views.backend()) as on:
         bins, missing = views.bins(on), views.missing_counts(on)
         everything = range(len(schema.attributes))
         conflicts = views.measure("conflicts", on)

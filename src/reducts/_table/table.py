@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .._backend.base import HOST, Backend
-from .._backend.choice import BackendName
+from .._backend.choice import BackendName, computing
 from .._backend.cluster import as_current, current_client, on_cluster
 from .._backend.host import is_dask
 from .._backend.progress import watched
@@ -49,6 +49,8 @@ class Table(Reporting):
     discretize : "mdlp", int, list of cuts, or a mapping from column to those
         How nominal methods see measurements: cut by MDLP, into that many quantile bins, or at the
         given cuts. A value equal to a cut falls below it.
+    backend, device
+        Where to encode and keep it, as for `greedy`. Later calls compute there by default.
 
     Examples
     --------
@@ -69,6 +71,8 @@ class Table(Reporting):
         order: Mapping[Any, Sequence[Any]] | None = None,
         cost: ColumnNames | None = None,
         discretize: Any = "mdlp",
+        backend: BackendName = None,
+        device: Any = None,
     ) -> None:
         options: dict[str, Any] = {
             "target": target,
@@ -86,7 +90,7 @@ class Table(Reporting):
             elif is_dask(y):
                 raise TypeError("y is a Dask collection but X is not: pass y.compute()")
             else:
-                self._views = Views(encode(X, y, **options))
+                self._views = Views(encode(X, y, backend, device, **options))
 
     def __len__(self) -> int:
         return self._views.schema.rows
@@ -131,8 +135,7 @@ class Table(Reporting):
         positions = row_positions(rows, self._views.encoded)
         if not positions:
             raise ValueError("rows is empty, and a table needs at least one row")
-        with self._views.backend().active():
-            return table_of(Views(select_rows(self._views.encoded, HOST.integers(positions))))
+        return table_of(Views(select_rows(self._views.encoded, HOST.integers(positions))))
 
     def _report(self) -> Report:
         return summarize(self._views)
@@ -168,9 +171,9 @@ def row_positions(rows: Iterable[Any], encoded: Encoded, *, by_label: bool = Fal
     return positions
 
 
-def views_of(X: Any, y: Any) -> Views:
+def views_of(X: Any, y: Any, backend: BackendName = None, device: Any = None) -> Views:
     if not isinstance(X, Table):
-        return Table(X, y)._views
+        return Table(X, y, backend=backend, device=device)._views
     if y is not None:
         raise TypeError("a Table holds its decision already: leave y out, and name each option")
     return X._views
@@ -183,7 +186,6 @@ def working(
     """Encode the input and settle where to compute, under a progress bar."""
     with watched(job):
         with as_current(client):
-            views = views_of(X, y)
-        on = views.backend(backend, device, client)
-        with on.active():
+            views = views_of(X, y) if client is not None else views_of(X, y, backend, device)
+        with computing(views.backend(backend, device, client)) as on:
             yield views, on

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from .._backend.base import Array, Backend, read
 from .._backend.choice import BackendName, choose
 from .._backend.cluster import on_cluster
-from .._backend.primitives import count, take
+from .._backend.primitives import take
+from .._backend.tallies import count
 from .._encoding.columns import Column
 from .._encoding.encoded import Encoded
 from .._encoding.schema import Schema
@@ -19,7 +20,7 @@ from .._kernels.criteria import Criteria, Direction, make_criteria
 from .._kernels.partition import Codes
 from .._kernels.shards import Shards, cut_into_shards
 from .._measures.cones import CONE_MEASURES, ConeEntropy
-from .._measures.cuts import Histogram, histogram
+from .._measures.cuts import Histogram, Keys, histogram
 from .._measures.fisher import Ratios, fisher_ratios
 from .._measures.nominal import Nominal, Rule, rule_for
 from .._measures.ordered import Ordered
@@ -123,9 +124,8 @@ class Views:
     def _histogram(self, on: Backend, attributes: Sequence[int]) -> Histogram:
         (codes, labels), schema = self.ranks(on), self.schema
         sizes = [schema.columns[attribute].size for attribute in attributes]
-        return histogram(
-            on, take(on, codes, on.integers(attributes)), sizes, labels, schema.decision.size
-        )
+        layout = Keys(sizes, schema.decision.size)
+        return histogram(on, take(on, codes, on.integers(attributes)), labels, layout)
 
     def _binned(self, on: Backend, bins: Mapping[int, Bins]) -> Codes:
         codes, labels = self.ranks(on)

@@ -1,0 +1,124 @@
+"""CuPy kernels that each do in one pass what the array API needs several for."""
+
+import sys
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+from string import ascii_uppercase
+from typing import Any, Literal, TypeAlias
+
+from .base import Array, Backend
+from .tuning import WORDS_PER_THREAD
+
+Operation: TypeAlias = Literal["add", "minimum", "bitwise_or"]
+
+MOST_OPERANDS = 8
+"""A kernel is compiled for each number of operands."""
+
+_ATOMICS = {"add": "atomicAdd", "minimum": "atomicMin", "bitwise_or": "atomicOr"}
+_WORDS_PER_SECTOR = 4
+
+
+@cache
+def _kernel(name: str, inputs: str, outputs: str, body: str) -> Any:
+    return sys.modules["cupy"].ElementwiseKernel(inputs, outputs, body, f"reducts_{name}")
+
+
+def scatter(
+    operation: Operation, lanes: Array, values: Array | None, *terms: tuple[Array, int]
+) -> None:
+    """Combine values, or ones, into each of `lanes` in turn, at the sum of ``array * factor``."""
+    slots = range(len(terms))
+    inputs = "".join(f"{ascii_uppercase[k]} term{k}, int64 factor{k}, " for k in slots)
+    at = "(i & last_lane) * stride" + "".join(f" + term{k} * factor{k}" for k in slots)
+    kernel = _kernel(
+        f"scatter_{operation}",
+        f"{inputs}{'int64' if values is None else 'V'} value, int64 last_lane, int64 stride",
+        "raw T lanes",
+        f"{_ATOMICS[operation]}(&lanes[{at}], (T)value)",
+    )
+    count, stride = lanes.shape
+    kernel(*chain(*terms), 1 if values is None else values, count - 1, stride, lanes.reshape(-1))
+
+
+def or_of_xors(lefts: Sequence[Array], rights: Sequence[Array]) -> Array:
+    slots = range(len(lefts))
+    inputs = ", ".join(f"T {side}{slot}" for side in ("left", "right") for slot in slots)
+    body = "bits = " + " | ".join(f"(left{slot} ^ right{slot})" for slot in slots)
+    return _kernel("or_of_xors", inputs, "T bits", body)(*lefts, *rights)
+
+
+def common(on: Backend, tables: Sequence[Array], indices: Sequence[Array]) -> Array:
+    """The AND of ``table[index]`` over the tables."""
+    inputs, word, operands = _gathering(on, tables, indices)
+    kernel = _kernel("common", f"{inputs}, int64 word", "int64 bits", f"bits = {word}")
+    return kernel(*operands, on.arange(tables[0].shape[1]))
+
+
+def count_common(on: Backend, tables: Sequence[Array], indices: Sequence[Array]) -> Array:
+    """The bits in each row of `common`. Neighbouring threads read neighbouring words."""
+    inputs, word, operands = _gathering(on, tables, indices)
+    threads = max(_WORDS_PER_SECTOR, -(-tables[0].shape[1] // WORDS_PER_THREAD))
+    kernel = _kernel(
+        "count_common",
+        f"{inputs}, int64 first, int64 step",
+        "int16 size",
+        f"""size = 0;
+        for (long long word = first; word < words; word += step) size += __popcll({word});""",
+    )
+    return kernel(*operands, on.arange(threads), threads).sum(axis=1, dtype=on.xp.int64)
+
+
+def _gathering(
+    on: Backend, tables: Sequence[Array], indices: Sequence[Array]
+) -> tuple[str, str, list[Array]]:
+    """The parameters, the expression for one word, and the arguments."""
+    slots = range(len(tables))
+    # Each index may have a type of its own, and CuPy names a type by one letter.
+    inputs = "".join(f"raw int64 table{k}, {ascii_uppercase[k]} row{k}, " for k in slots)
+    word = " & ".join(f"table{k}[row{k} * words + word]" for k in slots)
+    operands = []
+    for table, index in zip(tables, indices, strict=True):
+        rows = on.arange(table.shape[0]) if index is None else index
+        operands += [on.xp.ascontiguousarray(table).reshape(-1), rows[:, None]]
+    return f"{inputs}int64 words", word, [*operands, tables[0].shape[1]]
+
+
+def pack_equal(on: Backend, matrix: Array, value: int) -> Array:
+    rows, length = matrix.shape
+    kernel = _kernel(
+        "pack_equal",
+        "raw T cells, int64 row, int64 first, int64 length, int64 value",
+        "int64 word",
+        """word = 0;
+        for (long long at = min(first + 64, length) - 1; at >= first; --at)
+            word = word << 1 | (cells[row * length + at] == value);""",
+    )
+    cells, firsts = on.xp.ascontiguousarray(matrix).reshape(-1), on.xp.arange(0, length, 64)
+    return kernel(cells, on.arange(rows)[:, None], firsts, length, value)
+
+
+def digits(on: Backend, matrix: Array, rows: Array, base: int) -> Array:
+    slots, length = range(rows.shape[0]), matrix.shape[1]
+    inputs = "".join(f"int64 row{slot}, " for slot in slots)
+    steps = (f"number = number * base + cells[row{slot} * length + i % length];" for slot in slots)
+    kernel = _kernel(
+        "digits",
+        f"{inputs}raw T cells, int64 length, int64 base",
+        "uint8 number",
+        f"number = 0; {' '.join(steps)}",
+    )
+    cells = on.xp.ascontiguousarray(matrix).reshape(-1)
+    return kernel(*rows[..., None], cells, length, base, on.empty((rows.shape[1], length), "uint8"))
+
+
+def without_subnormals(on: Backend, values: Array) -> Array:
+    """CuPy's kernels take float32 subnormals for zero, so their bits are made into float64."""
+    xp, bits = on.xp, values.view(on.xp.int32)
+    is_subnormal = _kernel(
+        "is_subnormal", "int32 bits", "bool flag", "flag = !(bits & 0x7F800000) && bits << 9"
+    )(bits)
+    if not is_subnormal.any():
+        return values
+    tiny = (bits & 0x7FFFFF).astype(xp.float64) * 2.0**-149
+    return xp.where(is_subnormal, xp.where(bits < 0, -tiny, tiny), values.astype(xp.float64))

@@ -1,0 +1,160 @@
+"""Counting and combining by key. As in `primitives`, native routes come before a portable twin.
+
+On a GPU, neighbouring threads add into different copies of a small table, its *lanes*, so that they
+do not queue at the commonest key.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from . import cuda
+from .base import Array, Backend
+from .primitives import numpy_on_cpu, take
+from .tuning import KEYS_PER_LANE_ENTRY, MOST_LANE_ENTRIES, MOST_LANES
+
+_LARGEST = (1 << 63) - 1
+
+
+@numpy_on_cpu
+def count(on: Backend, keys: Array, size: int) -> Array:
+    """How often each of 0 .. size - 1 occurs among `keys`, as int64."""
+    if on.name == "numpy":
+        return on.wide(on.xp.bincount(keys.ravel(), minlength=size))
+    # On a GPU, bincount would read the keys' range back first.
+    return on.wide(count_batches(on, [keys], size, math.prod(keys.shape)))
+
+
+def count_batches(on: Backend, batches: Iterable[Array], size: int, total: int) -> Array:
+    """`count` over arrays of `total` keys in all, which need not be held at once; maybe int32."""
+    lanes = _lanes(on, size, total, 0, on.key_dtype(total))
+    for keys in batches:
+        _add(on, lanes, on.xp.reshape(keys, (-1,)), None)
+    return _added_up(on, lanes, size)
+
+
+@numpy_on_cpu
+def count_grid(
+    on: Backend, matrix: Array, scale: int, across: Array, step: int, size: int
+) -> Array:
+    """`count` of ``matrix[i, j] * scale + across[j] + i * step``. `across` is int32.
+
+    The counts may be int32 too, where that holds their sum.
+    """
+    xp, cells = on.xp, math.prod(matrix.shape)
+    down = xp.arange(0, matrix.shape[0] * step, step, dtype=xp.int32, device=on.device)[:, None]
+    if on.name == "cupy":
+        lanes = _lanes(on, size, cells, 0, on.key_dtype(cells))
+        cuda.scatter("add", lanes, None, (matrix, scale), (across, 1), (down, 1))
+        return _added_up(on, lanes, size)
+    if on.name == "torch":
+        lanes = _lanes(on, size, cells, 0, on.key_dtype(cells))
+        keys = _in_lanes(on, lanes, across).add(matrix, alpha=scale)
+    else:
+        keys = xp.astype(matrix, xp.int32)
+        keys *= scale
+        keys += across
+    if matrix.shape[0] > 1:
+        keys += down
+    if on.name != "torch":
+        return count(on, keys, size)
+    _add(on, lanes.view(1, -1), keys.reshape(-1), None)
+    return _added_up(on, lanes, size)
+
+
+@numpy_on_cpu
+def scatter_add(on: Backend, index: Array, values: Array, size: int) -> Array:
+    """The int64 sum of the values sent to each of 0 .. size - 1."""
+    if on.name == "numpy":
+        return _add_on_host(on, on.full(size, 0), index, on.wide(values))
+    lanes = _lanes(on, size, index.shape[0], 0, on.xp.int64)
+    _add(on, lanes, index, on.wide(values) if on.name != "cupy" else values)
+    return _added_up(on, lanes, size)
+
+
+@numpy_on_cpu
+def reduce_runs(
+    on: Backend,
+    array: Array,
+    starts: Array,
+    run_of: Array,
+    longest: int,
+    operation: Literal["bitwise_or", "minimum"],
+) -> Array:
+    """Reduce each run of the last axis of int64 values. No run is empty or above `longest`."""
+    xp, (*outer, length), runs = on.xp, array.shape, starts.shape[0]
+    combine = getattr(xp, operation)
+    if on.name == "numpy":
+        return combine.reduceat(array, starts, axis=-1)
+    if on.name == "cupy":
+        sets, is_or = math.prod(outer), operation == "bitwise_or"
+        lanes = _lanes(on, sets * runs, 0 if is_or else array.size, 0 if is_or else _LARGEST)
+        terms = (run_of, 1), (on.arange(sets)[:, None], runs)
+        cuda.scatter(operation, lanes, array.reshape(sets, length), *terms)
+        return (lanes[0] if is_or else lanes.min(axis=0))[: sets * runs].reshape(*outer, runs)
+    if on.name == "torch" and operation == "minimum" and not outer:
+        lanes = _lanes(on, runs, length, _LARGEST)
+        lanes.view(-1).scatter_reduce_(0, on.wide(_in_lanes(on, lanes, run_of)), array, "amin")
+        return lanes.amin(0)[:runs]
+    # Doubling: after each pass an element covers twice as much of the rest of its run.
+    position = on.arange(length)
+    last = take(on, xp.concat([starts[1:], on.full(1, length)]) - 1, run_of)
+    for power in range((longest - 1).bit_length()):
+        ahead = xp.minimum(position + (1 << power), last)
+        array = combine(array, take(on, array, ahead, len(outer)))
+    return take(on, array, starts, len(outer))
+
+
+def _lanes(on: Backend, size: int, keys: int, fill: int, dtype: Any = None) -> Array:
+    """A power of two of copies of a table, padded so that they fall on different memory banks."""
+    entries = min(keys // KEYS_PER_LANE_ENTRY, MOST_LANE_ENTRIES) if on.is_gpu else 0
+    lanes = 1 << min(MOST_LANES, max(1, entries // max(size, 1))).bit_length() - 1
+    return on.full((lanes, size if lanes == 1 else (size + 7) // 16 * 16 + 8), fill, dtype)
+
+
+def _added_up(on: Backend, lanes: Array, size: int) -> Array:
+    if lanes.shape[0] == 1:
+        return lanes[0, :]
+    return on.xp.sum(lanes, axis=0, dtype=lanes.dtype)[:size]
+
+
+def _add(on: Backend, lanes: Array, index: Array, values: Array | None) -> None:
+    """Without values, add ones."""
+    xp, size = on.xp, lanes.shape[1]
+    if on.name == "cupy":
+        cuda.scatter("add", lanes, values, (index, 1))
+    elif on.name == "torch" and on.is_gpu:
+        ones = on.full(1, 1, lanes.dtype).expand(index.shape)
+        lanes.view(-1).index_add_(
+            0, _in_lanes(on, lanes, index), ones if values is None else values
+        )
+    elif on.name in ("numpy", "torch"):
+        _add_on_host(on, lanes[0, :], index, values)
+    else:
+        order = xp.argsort(index)
+        edges = xp.searchsorted(on.wide(xp.take(index, order)), on.arange(size + 1))
+        if values is not None:
+            edges = xp.take(xp.cumulative_sum(xp.take(values, order), include_initial=True), edges)
+        lanes[0, :] += xp.astype(xp.diff(edges), lanes.dtype)
+
+
+@numpy_on_cpu
+def _add_on_host(on: Backend, table: Array, index: Array, values: Array | None) -> Array:
+    if values is None and table.shape[0] <= index.shape[0]:
+        # bincount needs a table of its own, but unlike add.at it lets other threads run.
+        table += count(on, index, table.shape[0]).astype(table.dtype)
+    else:
+        on.xp.add.at(table, index, table.dtype.type(1) if values is None else values)
+    return table
+
+
+def _in_lanes(on: Backend, lanes: Array, index: Array) -> Array:
+    """Torch's index into the flattened lanes."""
+    (count, stride), size = lanes.shape, index.shape[0]
+    if count == 1:
+        return index if index.element_size() >= 4 else index.int()
+    offsets, whole = on.arange(count, on.key_dtype(count * stride)) * stride, size - size % count
+    moved = on.empty((size,), offsets.dtype)
+    on.xp.add(index[:whole].reshape(-1, count), offsets, out=moved[:whole].view(-1, count))
+    moved[whole:] = index[whole:]
+    return moved
