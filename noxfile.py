@@ -1,5 +1,6 @@
 """Plain `nox` runs what CI runs, in the current environment, which needs the `dev` extra."""
 
+import platform
 import shutil
 import subprocess
 import sys
@@ -60,6 +61,16 @@ def tests(session, backend):
 def identical(session):
     """Every public result, on every backend that can run here."""
     run(session, *PYTEST, "-m", "identical", *session.posargs)
+
+
+@nox.session
+def hostcuda(session):
+    """CuPy's tests and its comparison with NumPy, with its kernels compiled for the CPU."""
+    if (sys.platform, platform.machine()) != ("linux", "x86_64") or not shutil.which("g++"):
+        session.skip("hostcuda needs g++ and x86-64 Linux")
+    launcher = str(ROOT / "tests" / "hostcuda" / "run")
+    chosen = "--backends", "cupy", "-m", "per_backend", *session.posargs
+    session.run(launcher, sys.executable, *PYTEST, *chosen, env={"PYTHON": sys.executable})
 
 
 @nox.session

@@ -61,28 +61,34 @@ def open_device(name):
 
 
 def jobs(scale):
-    """Each call with its table, its goal on an H100, and the bytes that it must read at least."""
+    """Each call with its table, its kind, its goal on an H100, and the bytes that it must read."""
     X, y = make_nominal(round(10_000_000 * scale), 100, dtype=np.uint8)
-    yield reducts.mfdr, X, y, "", lambda _: X.size
+    yield reducts.mfdr, X, y, "codes", None, lambda _: X.size
     for reducer in (reducts.fsdh, reducts.mfdrrs):
         yield (
             reducer,
             X,
             y,
-            "1 s",
+            "codes",
+            0.2,
             lambda found: X.size * sum(step.action == "add" for step in found.steps),
         )
-    X, y = make_nominal(round(200_000 * scale**0.5), 20, dtype=np.uint8)
-    pairs = (len(y) ** 2 - int((np.bincount(y) ** 2).sum())) // 2
-    yield (
-        reducts.discernibility_hash,
-        X,
-        y,
-        f"{seconds(pairs / 1e10)} (10¹⁰ pairs/s)",
-        lambda _: 8 * pairs,
-    )
+    X = np.random.default_rng(0).standard_normal(X.shape, dtype=np.float32)
+    yield reducts.fsdh, X, X[:, :6].sum(axis=1) + X[::-1, 6] > 0, "floats", 1.4, lambda _: X.nbytes
+    # With more values, more pairs differ on everything, and their counts meet at one address.
+    for values in (2, 4, 16):
+        X, y = make_nominal(round(200_000 * scale**0.5), 20, values=values, dtype=np.uint8)
+        pairs = (len(y) ** 2 - int((np.bincount(y) ** 2).sum())) // 2
+        yield reducts.discernibility_hash, X, y, f"{values} values", 0.8, lambda _, n=pairs: 8 * n
     X, y = make_ordered(round(1_000_000 * scale**0.5), 16, missing=0.03)
-    yield reducts.dominance_sums, X.astype(np.float32), y, "2 s", lambda _: X.size * len(y) // 8
+    yield (
+        reducts.dominance_sums,
+        X.astype(np.float32),
+        y,
+        "ranks",
+        1,
+        lambda _: X.size * len(y) // 8,
+    )
 
 
 def main():
@@ -96,21 +102,21 @@ def main():
     out.table(
         "Device", "Call", "Table", "Data there", "With transfer", "Goal", "GB/s", "Copy, GB/s"
     )
-    for call, X, y, goal, traffic in jobs(options.scale):
+    for call, X, y, kind, goal, traffic in jobs(options.scale):
         right = call(X, y)
         for device, bandwidth in zip(devices, copying, strict=True):
             resident, there = device.timed(partial(call, device.move(X), device.move(y)))
             moved, whole = device.timed(partial(call, X, y, **device.options))
             assert plain.same(resident, right) and plain.same(moved, right)
             rates = (f"{rate / 1e9:,.1f}" for rate in (traffic(right) / there, bandwidth))
-            size, goal = f"{len(y):,} × {X.shape[1]}", goal if options.scale == 1 else ""
+            size, goal = f"{len(y):,} × {X.shape[1]}, {kind}", goal if options.scale == 1 else None
             out.row(
                 device.name,
                 f"`{call.__name__}`",
                 size,
                 seconds(there),
                 seconds(whole),
-                goal,
+                seconds(goal) if goal else "",
                 *rates,
             )
 
