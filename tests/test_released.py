@@ -1,0 +1,36 @@
+"""What users wrote and stored with a release keeps working."""
+
+import doctest
+import json
+import pickle
+from pathlib import Path
+
+import pandas as pd
+
+import reducts
+
+RELEASED = Path(__file__).parent / "released"
+
+
+def test_the_examples_still_run():
+    path = str(RELEASED / "examples-a1ba4ec.txt")
+    outcome = doctest.testfile(path, module_relative=False, encoding="utf-8")
+    assert outcome.attempted == 92
+    assert outcome.failed == 0
+
+
+def test_a_pickled_reduct_and_its_json():
+    stored = pickle.loads((RELEASED / "reduct-a1ba4ec.pickle").read_bytes())
+    fresh = reducts.fsdh(reducts.datasets.weather())
+    assert (stored, str(stored)) == (fresh, str(fresh))
+    assert stored.to_dict() == json.loads((RELEASED / "reduct-a1ba4ec.json").read_text())
+
+
+def test_a_pickled_selector():
+    stored = pickle.loads((RELEASED / "selector-a1ba4ec.pickle").read_bytes())
+    X, y = reducts.datasets.make_ordered(200, 8)
+    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    fresh = reducts.ReductSelector("drsa").fit(frame, y)
+    assert (stored.get_params(), stored.reduct_) == (fresh.get_params(), fresh.reduct_)
+    assert stored.transform(frame).tolist() == X[:, :3].tolist()
+    assert stored.fit(frame, y).get_feature_names_out().tolist() == ["a", "b", "c"]
