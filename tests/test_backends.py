@@ -4,6 +4,7 @@ import sys
 import threading
 from collections import Counter
 from types import SimpleNamespace
+from unittest import mock
 
 import array_api_strict
 import numpy as np
@@ -12,6 +13,8 @@ import reference
 
 import reducts
 from reducts._backend import choice, executor, progress
+from reducts._measures.dominance import witnesses
+from reducts._methods.job import working
 
 
 def test_arrays_stay_where_they_are(on):
@@ -85,16 +88,34 @@ def test_a_round_reads_a_few_results_however_many_candidates_and_tiles(
     host_reads, measure, columns, values, tile
 ):
     X, y = reducts.datasets.make_nominal(300, columns, values=values, relevant=2, noise=0.5)
-    views = reducts.Table(X, y, nominal="all")._views
     with reducts.settings(tile=tile):
-        state = views.measure(measure, views.backend(array_api_strict)).empty
+        table = reducts.Table(X, y, nominal="all")
+        with working("test", table, None, array_api_strict, None) as job:
+            state = job.measure(measure).empty
     candidates = range(3, columns)
     for attribute in range(2):
-        for form in (state, state.focus(range(columns))):
+        host_reads.clear()
+        # Listing dominating pairs waits on each chunk, since its size depends on the data.
+        with mock.patch.object(witnesses, "set_bits", wraps=witnesses.set_bits) as listing:
+            focused = state.focus(range(columns))
+        assert host_reads.total() <= 16 + 2 * listing.call_count
+        for form in (state, focused):
             host_reads.clear()
             form.add([attribute]).losses(candidates)
             assert 1 <= host_reads.total() <= 6
         state = state.add([attribute])
+
+
+@pytest.mark.parametrize("kind", ["codes", "sparse codes", "floats"])
+def test_encoding_reads_a_few_results_per_tile_however_many_columns(host_reads, kind):
+    totals = []
+    for columns in (10, 200):
+        X, y = reducts.datasets.make_nominal(300, columns, relevant=2)
+        X = {"codes": X, "sparse codes": X * 3, "floats": np.where(X, X / 7, np.nan)}[kind]
+        host_reads.clear()
+        assert len(reducts.Table(array_api_strict.asarray(X), y, nominal="all")) == 300
+        totals.append(host_reads.total())
+    assert 1 <= totals[0] == totals[1] <= 16
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, ZeroDivisionError])

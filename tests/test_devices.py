@@ -8,7 +8,7 @@ import pytest
 
 import reducts
 from reducts._backend import choice
-from reducts._backend.base import read
+from reducts._backend.base import fetch
 
 pytestmark = pytest.mark.per_backend
 PLACES = [{}, {"device": 0}, {"device": "cuda:1"}, {"backend": "numpy"}]
@@ -34,8 +34,8 @@ def whole_job(table, **where):
     return (
         [reducer(table, **where) for reducer in (reducts.fsdh, reducts.mfdrrs, reducts.drsa)],
         (str(table), table.cuts, str(table.take(range(50)))),
-        (str(found), read(found.at_least[1].boundary)),
-        (changing.result, read(changing.dominance_sums)),
+        (str(found), fetch(found.at_least[1].boundary)),
+        (changing.result, fetch(changing.dominance_sums)),
         list(reducts.all_reducts(table, **where)),
     )
 
@@ -104,7 +104,7 @@ def test_a_cupy_device_with_a_client(cupy):
 def test_host_values_are_ranked_on_the_card(cupy, container):
     X, y = measurements()
     table = reducts.Table(container(X), y, backend="cupy", device=1)
-    assert [column.levels.device.id for column in table._views.schema.columns] == [1] * 4
+    assert [column.levels.device.id for column in table._stored.encoder.columns] == [1] * 4
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def test_jobs_whose_codes_fit_a_small_card_finish(small_card):
     X, y = reducts.datasets.make_ordered(10_000, 16, missing=0.03)
     assert reducts.handr(X, y, **small_card) == reducts.handr(X, y)
     found = reducts.discernibility_hash(X[:3000], y[:3000], **small_card)
-    assert read(found.counts) == read(reducts.discernibility_hash(X[:3000], y[:3000]).counts)
+    assert fetch(found.counts) == fetch(reducts.discernibility_hash(X[:3000], y[:3000]).counts)
 
 
 def test_a_table_too_large_for_the_card_is_named(small_card):

@@ -7,6 +7,7 @@ import re
 from operator import attrgetter
 from pathlib import Path
 
+import docstring_parser
 import pytest
 
 import reducts
@@ -37,24 +38,16 @@ def signature(function):
 
 
 def markdown(docstring):
-    """From numpydoc."""
-    prose, *sections = re.split(r"\n(\w+)\n-{3,}\n", docstring.replace("``", "`"))
-    parts = [prose.strip()]
-    for title, body in zip(sections[::2], sections[1::2], strict=True):
-        if title == "Examples":
-            parts.append(f"```python\n{body.strip()}\n\n```")
-            continue
-        entries = [entry.split("\n") for entry in re.split(r"\n(?=\S)", body.strip())]
-        items = [
-            (*head.partition(" : ")[::2], " ".join(map(str.strip, rest))) for head, *rest in entries
-        ]
-        parts.append(
-            "\n".join(
-                f"- `{name}`" + f" ({kind})" * bool(kind) + f": {text}" * bool(text)
-                for name, kind, text in items
-            )
-        )
-    return "\n\n".join(parts)
+    parsed = docstring_parser.parse(docstring.replace("``", "`"), docstring_parser.Style.NUMPYDOC)
+    items = [
+        f"- `{item.arg_name}`"
+        + f" ({item.type_name})" * bool(item.type_name)
+        + f": {' '.join((item.description or '').split())}" * bool(item.description)
+        for item in parsed.params
+    ]
+    example = "".join(f"{e.snippet}\n{e.description or ''}".strip() + "\n" for e in parsed.examples)
+    parts = parsed.description.strip(), "\n".join(items), example and f"```python\n{example}\n```"
+    return "\n\n".join(filter(None, parts))
 
 
 def entry(name):

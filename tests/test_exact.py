@@ -3,13 +3,16 @@
 from collections import Counter
 from fractions import Fraction
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import reference
+import scipy.optimize
 from reference import random_table
 
 import reducts
+from reducts._search import minimum
 
 
 def table_with_many_reducts(seed):
@@ -143,6 +146,24 @@ def test_out_of_time_the_answer_is_still_a_reduct(time_limit):
     assert (result.is_optimal, result.stop_reason) == (False, "time_limit")
     assert result.lower_bound < result.cost == len(result)
     assert reducts.verify(X, y, subset=result)
+
+
+def test_a_solver_that_runs_out_of_time_still_gives_its_bound(monkeypatch):
+    X, y = reducts.datasets.make_nominal(60, 30, values=3, noise=1)
+    least, solve, clock = len(reducts.minimum_reduct(X, y)), scipy.optimize.milp, [0]
+
+    def interrupted(*problem, **options):
+        solution, clock[0] = solve(*problem, **options), 100
+        solution.update(success=False, mip_dual_bound=solution.fun - 1.5)
+        bounds.append(round(solution.fun) - 1)
+        return solution
+
+    bounds = []
+    monkeypatch.setattr(scipy.optimize, "milp", interrupted)
+    monkeypatch.setattr(minimum, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    result = reducts.minimum_reduct(X, y)
+    assert ([result.lower_bound], result.stop_reason) == (bounds, "time_limit")
+    assert 0 < result.lower_bound < least <= result.cost
 
 
 def test_the_first_of_billions_of_reducts():

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 import reducts
-from reducts._backend.base import read
+from reducts._backend.base import fetch
 
 HEADER = ["Städte", "price", "rooms", "garden", "class"]
 ROWS = [
@@ -34,8 +34,8 @@ def text(separator=",", decimal=".", end="\n", cell="{}", rows=(HEADER, *ROWS)):
 
 
 def values(table):
-    encoded = table._views.encoded
-    pairs = zip(encoded.schema.columns, read(encoded.codes), strict=True)
+    encoded = table._stored
+    pairs = zip(encoded.encoder.columns, fetch(encoded.codes), strict=True)
     return [[[*column.values(), None][code] for code in codes] for column, codes in pairs]
 
 

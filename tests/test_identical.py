@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import reducts
-from reducts._backend.base import read
+from reducts._backend.base import fetch
 
 pytestmark = pytest.mark.identical
 ON_NUMPY = {}
@@ -16,7 +16,7 @@ def everything(table, options):
     found = {method: reducts.reduce(table, method=method, **options) for method in reducts.METHODS}
     hashed = reducts.discernibility_hash(table, **options)
     found["arrays"] = [
-        read(array)
+        fetch(array)
         for array in (
             hashed.keys,
             hashed.counts,
@@ -37,7 +37,7 @@ def everything(table, options):
         sets = reducts.approximations(
             table, subset=table.attributes[:3], ordered=ordered, **options
         )
-        found[ordered] = [read(part.boundary) for part in (sets.classes or sets.at_least).values()]
+        found[ordered] = [fetch(part.boundary) for part in (sets.classes or sets.at_least).values()]
     found["report"] = reducts.conflict_report(table, **options)
     found["ranking"] = reducts.stable_ranking(table, resamples=2, shuffles=2, **options)
     found["scores"] = [

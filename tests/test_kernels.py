@@ -1,12 +1,15 @@
 """The kernels against the definitions, on seeded tables and at several tile sizes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import reference
 from reference import random_table
 
 import reducts
-from reducts._table.table import working
+from reducts._measures.listed import Listed
+from reducts._methods.job import working
 
 TILES = [None, 512, 1 << 12]
 
@@ -78,12 +81,17 @@ def test_candidates_score_the_same_counted_or_listed(on, measure, rows, values, 
     if values > 2:
         X[::17, ::2] = np.nan
     table = reducts.Table(X, y, nominal="all")
-    with working("test", table, None, on.options["backend"], on.options["device"]) as (views, here):
-        bound = views.measure(measure, here)
+    with working("test", table, None, on.options["backend"], on.options["device"]) as job:
+        eager = replace(job.on.tuning, pairs_per_row=1 << 20, free_ordered_pairs=1 << 30)
+        eager = replace(job.on, tuning=replace(eager, grid_cells_per_call=1 << 40))
+        bound, listing = job.measure(measure), replace(job, on=eager).measure(measure)
         for chosen in ([], [2], [0, 2, 3], list(range(7))):
-            state = bound.empty.add(chosen)
             scores = [float(reference.score(measure, X, y, [*chosen, a])) for a in candidates]
-            for form in (state, state.focus(candidates)):
+            forms = [bound.empty.add(chosen)]
+            if len(chosen) == (7 if rows > 1000 else 1):
+                forms.append(listing.empty.add(chosen).focus(candidates))
+                assert isinstance(forms[1], Listed)
+            for form in forms:
                 assert [bound.score(loss) for loss in form.losses(candidates)] == scores
                 assert bound.score(form.add([7]).loss) == scores[0]
 

@@ -179,7 +179,7 @@ def test_new_words_and_classes_take_their_declared_places(cost):
     ("update", "message"),
     [
         (lambda c: c.add({"a": ["huge"], "b": [1]}, [1]), "leaves out 'huge'"),
-        (lambda c: c.add({"a": ["lo"], "b": ["one"]}, [1]), "'b' has no order"),
+        (lambda c: c.add({"a": ["lo"], "b": ["one"]}, [1]), "'b' must hold numbers"),
         (lambda c: c.add({"a": ["lo"]}, [1]), "lack 'b'"),
         (lambda c: c.add([["lo", 1]], [None]), "missing"),
         (lambda c: c.add([["lo", 1]], [1, 2]), "y has 2"),
@@ -195,3 +195,14 @@ def test_a_failed_update_changes_nothing(update, message):
     with pytest.raises(ValueError, match=message):
         update(changing)
     assert (changing.result, str(changing.table), changing.dominance_sums.tolist()) == before
+
+
+@pytest.mark.parametrize("measure", ["wind", "inversions", "quality"])
+@pytest.mark.parametrize("deciding", [slice(3), slice(-3, None), slice(100, 103)])
+def test_the_core_of_a_wide_table(measure, deciding):
+    """Copies of one column, which the first or the last few attributes may suffice for."""
+    criteria, y = reducts.datasets.make_ordered(40, 4, ranks=4)
+    X = np.repeat(criteria[:, 3:], 300, axis=1).astype(float)
+    X[:, deciding] = criteria[:, :3]
+    right = reference.core(reference.loss_function(measure, X, y), list(range(300)))
+    assert list(reducts.core(X, y, measure=measure)) == right != []

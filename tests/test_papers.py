@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import reference
 
 import reducts
 from reducts import datasets
@@ -55,8 +56,15 @@ def test_handr_examples_4_to_8():
     full = reducts.wind(table)
     inner = [full - reducts.wind(table, subset=[b for b in range(4) if b != a]) for a in range(4)]
     assert np.round([full, *inner], 4).tolist() == [0.3789, 0.0452, 0.0678, 0.0226, 0]
-    for as_published in (False, True):
-        assert reducts.handr(table, as_published=as_published).names == ("a1", "a2", "a3")
+    assert reducts.handr(table).names == ("a1", "a2", "a3")
+
+
+def test_handr_as_published_prunes_too():
+    tables = (datasets.make_ordered(6, 12, ranks=3, seed=seed) for seed in range(200))
+    X, y = next(pair for pair in tables if reducts.handr(*pair).steps[-1].action == "drop")
+    loss = reference.loss_function("wind", X.astype(float), y)
+    pruned, whole = (reference.greedy(loss, list(range(12)), pruning=p) for p in (True, False))
+    assert list(reducts.handr(X, y, as_published=True).indices) == pruned != whole
 
 
 def test_every_expected_entry_is_tested(expected):

@@ -9,7 +9,7 @@ import pytest
 import reducts
 from reducts._backend import bits, primitives, tallies
 from reducts._backend.choice import computing
-from reducts._kernels.logarithms import logarithms
+from reducts._table.logarithms import logarithms
 
 EDGE_WORDS = [0, 1, -1, -(2**63), 2**63 - 1, 0x5555555555555555, -2]
 

@@ -62,15 +62,15 @@ def test_selection_inside_the_folds_finds_nothing_in_noise():
 def test_all_methods_see_the_same_blanked_folds():
     seen = []
     table = reducts.Table(*reducts.datasets.make_nominal(200, 10, classes=40))
-    methods = [lambda rows: seen.append(rows._views) or [0]] * 2
+    methods = [lambda rows: seen.append(rows.to_frame()) or [0]] * 2
     reducts.compare(methods, [table], folds=2, classifiers=KNN, blank=True)
-    names = [list(views.encoded.row_names) for views in seen]
+    names = [list(frame.index) for frame in seen]
     assert (names[0], names[2], sorted(names[0] + names[2])) == (
         names[1],
         names[3],
         list(range(200)),
     )
-    gaps = np.sum([views.missing_counts(views.backend()) for views in seen[::2]], axis=0)
+    gaps = pd.concat(seen[::2]).drop(columns="y").isna().sum()
     assert sorted(gaps) == [0] * 7 + [20] * 3
 
 

@@ -14,7 +14,7 @@ import scipy.sparse
 
 import reducts
 from reducts import Table
-from reducts._backend.base import read
+from reducts._backend.base import fetch
 
 MIXED = {
     "word": ["b", None, "a", "b", "None", "a"],
@@ -38,7 +38,7 @@ MIXED_CODES = [
 
 
 def codes(table):
-    return read(table._views.encoded.codes)
+    return fetch(table._stored.codes)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_numbers_rank_in_any_type_and_layout(on, dtype, order):
     with reducts.settings(tile=2000):
         table = Table(X if on.name == "numpy" else on.array(X), values[:, 0], nominal="all")
     assert codes(table) == [np.unique_inverse(column)[1].tolist() for column in X.T]
-    for column, values in zip(table._views.schema.columns, X.T, strict=True):
+    for column, values in zip(table._stored.encoder.columns, X.T, strict=True):
         assert column.values() == np.unique(values).tolist()
 
 
@@ -103,7 +103,7 @@ def test_subnormals_are_values(on):
     X = np.array([[1e-40], [0], [-1e-42], [2e-40], [np.nan], [1], [-0.0]], dtype=np.float32)
     table = Table(on.array(X), [0, 1] * 3 + [0], nominal="all")
     assert codes(table) == [[2, 1, 0, 3, 5, 4, 1]]
-    assert table._views.schema.columns[0].values() == np.unique(X[X == X]).tolist()
+    assert table._stored.encoder.columns[0].values() == np.unique(X[X == X]).tolist()
 
 
 @pytest.mark.parametrize("dtype", ["uint16", "uint32", "uint64", ">i4", "float16", "longdouble"])
@@ -120,8 +120,8 @@ def test_inputs_are_left_alone(on):
             held, labels = on.array(values[:, columns].copy()), on.array(y.copy())
             reducts.fsdh(held, labels)
             reducts.handr(held, labels)
-            np.testing.assert_array_equal(read(held), values[:, columns])
-            assert read(labels) == y.tolist()
+            np.testing.assert_array_equal(fetch(held), values[:, columns])
+            assert fetch(labels) == y.tolist()
 
 
 def test_positions_count_ignored_columns_and_the_target():

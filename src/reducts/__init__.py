@@ -4,11 +4,14 @@ Given a table and a decision, find a minimal set of columns that decides as well
 """
 
 import importlib
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from . import datasets
 from ._backend.choice import require as _require
 from ._backend.choice import settings
+from ._interfaces import plot as _plot  # noqa: F401
+from ._interfaces import reports as _reports  # noqa: F401
 from ._interfaces.files import read
 from ._methods.approximations import Approximation, Approximations, approximations
 from ._methods.catalogue import METHODS, reduce
@@ -26,8 +29,9 @@ from ._methods.scores import (
     wind,
 )
 from ._methods.stability import StableRanking, stable_ranking
+from ._methods.table import Table
 from ._search.result import Reduct, Step
-from ._table.table import Table
+from ._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from ._interfaces.selector import ReductSelector as ReductSelector
@@ -35,7 +39,6 @@ if TYPE_CHECKING:
     from ._interfaces.studies.comparison import Friedman as Friedman
     from ._interfaces.studies.running import compare as compare
 
-__version__ = "0.1.0"
 
 __all__ = [
     "METHODS",
@@ -73,6 +76,11 @@ __all__ = [
     "verify",
     "wind",
 ]
+
+# Pickles then name public paths, which no redesign moves.
+for _public in map(globals().get, __all__):
+    if isinstance(_public, type | FunctionType):
+        _public.__module__ = __name__
 
 # These load scikit-learn or pandas, so they are imported on first use: module, needs, extra.
 _ON_DEMAND = {

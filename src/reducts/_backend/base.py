@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -13,6 +13,11 @@ from array_api_compat import is_cupy_array, is_numpy_array, is_torch_array
 from .tuning import CPU, Tuning
 
 Array: TypeAlias = Any
+"""Of NumPy, CuPy or Torch, which share no type."""
+DType: TypeAlias = object
+Device: TypeAlias = object
+Remote: TypeAlias = Callable[[Callable[..., object], object, Sequence[object]], Iterator[Any]]
+"""Runs ``work(data, tile)`` for each tile elsewhere, and streams the results in order."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class Backend:
     tuning: Tuning = CPU
     threads: int = 1
     is_gpu: bool = False
-    cluster: Any = None
+    remote: Remote | None = None
 
     @cached_property
     def tile(self) -> int:
@@ -34,6 +39,11 @@ class Backend:
     @property
     def small_tile(self) -> int:
         return self.tuning.tile // self.tuning.arrays_per_tile
+
+    @property
+    def large_tile(self) -> int:
+        """For results that are passed over once, or whose elements are single bytes."""
+        return 16 * self.tuning.tile
 
     @property
     def place(self) -> tuple[str, str]:
@@ -53,37 +63,37 @@ class Backend:
             return float(cuda.mem_get_info(self.device)[0] + pooled)
         return math.inf
 
-    def integers(self, values: Sequence[Any]) -> Array:
+    def integers(self, values: Sequence[object]) -> Array:
         return self.xp.asarray(values, dtype=self.xp.int64, device=self.device)
 
-    def arange(self, stop: int, dtype: Any = None) -> Array:
+    def arange(self, stop: int, dtype: DType = None) -> Array:
         return self.xp.arange(stop, dtype=dtype or self.xp.int64, device=self.device)
 
-    def full(self, shape: int | tuple[int, ...], value: int, dtype: Any = None) -> Array:
+    def full(self, shape: int | tuple[int, ...], value: int, dtype: DType = None) -> Array:
         shape = (shape,) if isinstance(shape, int) else shape
         return self.xp.full(shape, value, dtype=dtype or self.xp.int64, device=self.device)
 
-    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+    def empty(self, shape: tuple[int, ...], dtype: DType) -> Array:
         return self.xp.empty(shape, dtype=dtype, device=self.device)
 
-    def cast(self, array: Array, dtype: Any) -> Array:
+    def cast(self, array: Array, dtype: DType) -> Array:
         """The array itself if it has that type already."""
         return array if array.dtype == dtype else self.xp.astype(array, dtype)
 
     def wide(self, array: Array) -> Array:
         return array if array.dtype == self.xp.int64 else self.xp.astype(array, self.xp.int64)
 
-    def code_dtype(self, width: int) -> Any:
+    def code_dtype(self, width: int) -> DType:
         """The narrowest type for codes below `width` that every backend can compute with."""
         xp = self.xp
         if width <= 1 << 15:
             return xp.uint8 if width <= 1 << 8 else xp.int16
         return self.key_dtype(width)
 
-    def key_dtype(self, span: int) -> Any:
+    def key_dtype(self, span: int) -> DType:
         return self.xp.int32 if span < 1 << 31 else self.xp.int64
 
-    def index_dtype(self, span: int) -> Any:
+    def index_dtype(self, span: int) -> DType:
         """NumPy widens a narrow index before each gather, which costs more than it saves."""
         return self.key_dtype(span) if self.is_gpu else self.xp.int64
 
@@ -93,7 +103,7 @@ class Backend:
             return to_host(array)
         if self.name != (library := library_of(array)):
             on_cards = self.is_gpu and is_on_card(array) and str(self.device) != "cpu"
-            array = _exported(self.xp, array) if on_cards else to_host(array)
+            array = _exported(self, array) if on_cards else to_host(array)
         if library != self.name and is_numpy_array(array):
             array = np.require(array, requirements=["C", "W"])
         return self.xp.asarray(array, device=self.device)
@@ -114,11 +124,11 @@ def is_on_card(array: Array) -> bool:
     return bool(is_cupy_array(array) or (is_torch_array(array) and array.is_cuda))
 
 
-def _exported(xp: Any, array: Array) -> Array:
+def _exported(on: Backend, array: Array) -> Array:
     """DLPack hands an array over only while its own card is the current one."""
     cupy = sys.modules["cupy"]
     with array.device if is_cupy_array(array) else cupy.cuda.Device(array.device.index):
-        return xp.from_dlpack(cupy.ascontiguousarray(array) if is_cupy_array(array) else array)
+        return on.xp.from_dlpack(cupy.ascontiguousarray(array) if is_cupy_array(array) else array)
 
 
 def to_host(array: Array) -> Array:
@@ -131,8 +141,8 @@ def to_host(array: Array) -> Array:
     return np.from_dlpack(array)
 
 
-def read(array: Array) -> Any:
-    """A small result as nested lists of Python values."""
+def fetch(array: Array) -> Any:
+    """A small result as nested lists of Python values. It waits for the device."""
     return to_host(array).tolist()
 
 

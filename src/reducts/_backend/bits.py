@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from . import cuda
-from .base import HOST, Array, Backend
+from .base import HOST, Array, Backend, Device
 from .primitives import numpy_on_cpu, take
 
 
@@ -54,7 +54,7 @@ def count_bits(on: Backend, words: Array) -> Array:
 
 
 @cache
-def _counts_of_16_bits(xp: Any, device: Any) -> Array:
+def _counts_of_16_bits(xp: Any, device: Device) -> Array:
     counts = HOST.xp.bitwise_count(HOST.arange(1 << 16))
     return xp.asarray(counts, dtype=xp.uint8, device=device)
 

@@ -10,7 +10,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any, TypeAlias
 
-from .base import HOST, Array, Backend, is_on_card, library_of
+from .base import HOST, Array, Backend, Device, is_on_card, library_of
 from .tuning import FREE_BYTES_PER_TILE_ELEMENT, GPU, SMALLEST_GPU_TILE, TORCH_GPU
 
 BackendName: TypeAlias = str | ModuleType | None
@@ -72,12 +72,12 @@ def torch_as_on_cuda() -> Iterator[None]:
 
 @contextmanager
 def computing(
-    backend: BackendName | Backend = None, device: Any = None, *, near: Array = None
+    backend: BackendName | Backend = None, device: Device = None, *, near: Array = None
 ) -> Iterator[Backend]:
     """The way onto a device: what was asked for, with whatever is left open following `near`.
 
     CuPy computes on its current device wherever the operands are, so inside the block that is this
-    one. Arrays of other devices may still go to `adopt`, `to_host` and `read`.
+    one. Arrays of other devices may still go to `adopt`, `to_host` and `fetch`.
     """
     on = backend if isinstance(backend, Backend) else choose(backend, device, near)
     try:
@@ -93,7 +93,7 @@ def computing(
         ) from error
 
 
-def choose(backend: BackendName, device: Any = None, near: Array = None) -> Backend:
+def choose(backend: BackendName, device: Device = None, near: Array = None) -> Backend:
     name, device = backend_name(backend), device_name(device)
     if near is not None:
         home = library_of(near)
@@ -102,7 +102,6 @@ def choose(backend: BackendName, device: Any = None, near: Array = None) -> Back
             device = device_name(near.device) if device is None else device
         elif device is None and name in ("cupy", "torch") and is_on_card(near):
             device = device_name(near.device)
-    chosen: Backend
     if (name := name or "numpy") in _OPENERS:
         chosen = _OPENERS[name](device)
     elif isinstance(backend, ModuleType):
@@ -119,7 +118,7 @@ def backend_name(backend: BackendName) -> str | None:
     return backend if backend is None else str(backend)
 
 
-def device_name(device: Any) -> Any:
+def device_name(device: Any) -> Device:
     """CuPy's devices cannot be pickled, and Torch does not know them."""
     return f"cuda:{device.id}" if type(device).__module__.startswith("cupy") else device
 
@@ -130,7 +129,7 @@ def _tile_for(on: Backend) -> int:
     return max(SMALLEST_GPU_TILE, 1 << most.bit_length() >> 1)
 
 
-def _numpy(device: Any) -> Backend:
+def _numpy(device: Device) -> Backend:
     if device is not None and str(device) != "cpu":
         raise ValueError(f'NumPy has no device {device!r}: pass backend="cupy" or backend="torch"')
     affinity = getattr(os, "sched_getaffinity", None)
@@ -143,7 +142,7 @@ def _host(threads: int) -> Backend:
     return replace(HOST, threads=threads)
 
 
-def _torch(device: Any) -> Backend:
+def _torch(device: Device) -> Backend:
     torch = require("torch", "torch")
     try:
         device = torch.empty(0, device=device).device
@@ -159,7 +158,7 @@ def _torch(device: Any) -> Backend:
     return Backend("torch", xp, device, threads=min(_numpy(None).threads, 2))
 
 
-def _cupy(device: Any) -> Backend:
+def _cupy(device: Device) -> Backend:
     cupy = require("cupy", "cupy")
     if not cupy.cuda.is_available():
         raise ValueError('CuPy found no GPU: install an NVIDIA driver, or pass backend="numpy"')
@@ -171,4 +170,4 @@ def _cupy(device: Any) -> Backend:
     return Backend("cupy", xp, cupy.cuda.Device(int(number) if number else None), GPU, is_gpu=True)
 
 
-_OPENERS: dict[Any, Any] = {"numpy": _numpy, "torch": _torch, "cupy": _cupy}
+_OPENERS = {"numpy": _numpy, "torch": _torch, "cupy": _cupy}

@@ -1,4 +1,4 @@
-"""Running tiles: in a loop, on threads, or on a cluster."""
+"""Running tiles: in a loop, on threads, or elsewhere."""
 
 import os
 import threading
@@ -46,8 +46,8 @@ def spread(
 ) -> Iterator[Result]:
     """Stream the results of a pure tile function over a replicated table, in order."""
     on = data.on
-    if on.cluster is not None:
-        yield from on.cluster.spread(work, data, tiles)
+    if on.remote is not None:
+        yield from on.remote(work, data, tiles)
         return
     for wave in slices(len(tiles), 8 * on.threads):
         yield from _run(on, lambda tile: work(data, tile), tiles[wave], wave.start, len(tiles))

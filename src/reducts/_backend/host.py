@@ -10,16 +10,20 @@ from array_api_compat import is_array_api_obj, is_torch_array
 from .base import Array
 
 
-def is_sparse(data: Any) -> bool:
+def is_sparse(data: object) -> bool:
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and bool(sparse.issparse(data))
 
 
-def is_dask(data: Any) -> bool:
+def is_dask(data: object) -> bool:
     return hasattr(data, "__dask_graph__")
 
 
-def is_foreign_array(data: Any) -> bool:
+def is_array(data: object) -> bool:
+    return bool(is_array_api_obj(data))
+
+
+def is_foreign_array(data: object) -> bool:
     """Whether this is an array of a library other than NumPy."""
     return is_array_api_obj(data) and not isinstance(data, np.ndarray | np.generic)
 
@@ -63,7 +67,7 @@ def exceeds_floats(array: Array) -> bool:
     return bool((np.abs(array) >= 2.0**53).any())
 
 
-def factorize(column: Array) -> tuple[list[Any], Array]:
+def factorize(column: Array) -> tuple[list[object], Array]:
     """The distinct values of a host column, and each row's index among them."""
     if column.dtype.kind in "mM":
         distinct, codes = np.unique_inverse(column)

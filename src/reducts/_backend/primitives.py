@@ -1,7 +1,7 @@
 """Gathering, sorting and running sums that the array API lacks or makes slow.
 
 Each function takes a library's own route where there is one, and otherwise ends in a twin
-written with the standard alone. Only `pick` and `comparable` read from a device.
+written with the standard alone. Only `pick`, `comparable` and `run_edges` wait for a device.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 from . import cuda
-from .base import HOST, Array, Backend, read, slices
+from .base import HOST, Array, Backend, DType, fetch, slices
 from .choice import computing
 
 Arguments = ParamSpec("Arguments")
@@ -88,7 +88,7 @@ def pick(array: Array, index: Sequence[int]) -> list[Any]:
     if isinstance(array, HOST.xp.ndarray):
         return list(array[list(index)].tolist())
     with computing(near=array) as on:
-        return list(read(take(on, array, on.integers(index))))
+        return list(fetch(take(on, array, on.integers(index))))
 
 
 def take_columns(matrix: Array, index: Sequence[int]) -> Array:
@@ -152,7 +152,7 @@ def transpose(on: Backend, matrix: Array) -> Array:
 
 
 @numpy_on_cpu
-def prefix_sums(on: Backend, array: Array, dtype: Any = None) -> Array:
+def prefix_sums(on: Backend, array: Array, dtype: DType = None) -> Array:
     """The sums of the first 0, 1, ... n elements of the last axis, by default as int64."""
     sums = on.empty((*array.shape[:-1], array.shape[-1] + 1), dtype or on.xp.int64)
     sums[..., 0] = 0
@@ -175,3 +175,10 @@ def comparable(on: Backend, values: Array) -> Array:
     """The same numbers, in a type in which this backend tells all of them apart."""
     flushes = on.name == "cupy" and values.dtype == on.xp.float32
     return cuda.without_subnormals(on, values) if flushes else values
+
+
+def run_edges(on: Backend, ordered: Array) -> Array:
+    """Where each run of equal values starts in a non-empty vector, and then its length."""
+    changes = on.full(ordered.shape[0] + 1, True, on.xp.bool)
+    changes[1:-1] = ordered[1:] != ordered[:-1]
+    return on.xp.nonzero(changes)[0]

@@ -6,10 +6,10 @@ do not queue at the commonest key.
 
 import math
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
 from . import cuda
-from .base import Array, Backend
+from .base import Array, Backend, DType
 from .primitives import numpy_on_cpu, take
 from .tuning import KEYS_PER_LANE_ENTRY, MOST_LANE_ENTRIES, MOST_LANES
 
@@ -105,7 +105,7 @@ def reduce_runs(
     return take(on, array, starts, len(outer))
 
 
-def _lanes(on: Backend, size: int, keys: int, fill: int, dtype: Any = None) -> Array:
+def _lanes(on: Backend, size: int, keys: int, fill: int, dtype: DType = None) -> Array:
     """A power of two of copies of a table, padded so that they fall on different memory banks."""
     entries = min(keys // KEYS_PER_LANE_ENTRY, MOST_LANE_ENTRIES) if on.is_gpu else 0
     lanes = 1 << min(MOST_LANES, max(1, entries // max(size, 1))).bit_length() - 1

@@ -16,10 +16,38 @@ class Tuning:
     """Cells that one call counts, in tiles. They are mostly single bytes."""
     cells_per_gather: int = 16
     """Copying this many bytes in a row costs as much as picking out one."""
+    rows_for_threads: int = 1 << 15
+    """On fewer, a refinement is over before another thread has woken."""
+
+    table_per_row: int = 3
+    free_table: int = 2048
+    """Counting beats sorting while its table has at most so many entries per row, plus these."""
+    cells_per_call: int = 1 << 18
+    """Below this, padding narrow columns to the widest costs less than a call of their own."""
     most_popcounts: int = 36
-    """Per attribute and 64 rows; beyond this, counting keys is cheaper than counting bits."""
+    fewest_rows_for_bits: int = 1024
+    """Counting bits beats counting keys up to so many per attribute and word, from so many rows."""
+    pairs_per_row: int = 4
+    free_pairs: int = 1 << 19
+    fewest_listed_attributes: int = 4
+    """Listing conflicts pays once it costs no more than a round or two of counting."""
+
     most_merged_ranks: int = 2048
     """Entries in a table that stands for several criteria, so that it stays in cache."""
+    stripe_rows: tuple[int, int] = (4096, 1024)
+    """A stripe has as many words as let between these numbers of rows fill a tile."""
+    words_of_many_ranks: int = 32
+    """With many ranks a stripe's tables grow with its square, and must stay in cache."""
+    grid_cells_per_call: int = 10_000
+    """What one call costs, when a histogram of ranks is weighed against comparing rows."""
+    comparisons_per_pair: int = 32
+    free_ordered_pairs: int = 1 << 16
+    """Listing a dominating pair costs as much as comparing so many, and a short list nothing."""
+    listed_tiles: int = 750
+    """Bytes for that list, in tiles."""
+    few_criteria: int = 64
+    ordered_pairs_per_row: int = 16
+    """Beyond so many criteria, half of them often leave so few pairs that the core can halve."""
 
 
 CPU = Tuning()
@@ -30,10 +58,29 @@ GPU = replace(
     arrays_per_tile=1,
     most_merged_ranks=1 << 14,
     tiles_per_count=4,
+    words_of_many_ranks=1 << 15,
 )
 # Without a popcount of its own, Torch is better off counting keys.
 TORCH_GPU = replace(GPU, most_popcounts=0)
 
+CACHE_LINE_COLUMNS = 16
+TRANSPOSED_COLUMNS = 512
+"""Input is transposed in whole cache lines, and in rectangles that stay in cache."""
+SAMPLED_ROWS_PER_VALUE = 16
+"""So many rows usually show that a range of codes has no holes, which spares a pass."""
+FEW_RANKS = 64
+"""Up to here, a criterion's bitsets come from comparisons; beyond, from running sums."""
+PROBE_ROWS = 1024
+"""Most witnesses show among the first rows, so those are searched first."""
+MOST_LISTED_BYTES = 1 << 31
+TASKS_PER_THREAD = 16
+"""Enough to balance a cluster; each costs its scheduler about a millisecond."""
+CLUSTER_TABLE_ENTRIES = 1 << 22
+CLUSTER_CELLS_PER_STEP = 1 << 16
+"""Count tables travel from every shard, so they stay small beside it."""
+
+BYTES_PER_RANKED_CELL = 32
+"""On a card: a value, its code and its level, and as much again for the search."""
 FREE_BYTES_PER_TILE_ELEMENT = 2048
 """On a card, so that the largest temporaries leave most of the memory to the table."""
 SMALLEST_GPU_TILE = 1 << 14

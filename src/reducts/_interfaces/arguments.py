@@ -3,9 +3,9 @@
 import argparse
 from typing import NoReturn
 
-from .. import __version__
+from .._measures.registry import MEASURES
 from .._methods.catalogue import METHODS
-from .._search.problem import MEASURES
+from .._version import __version__
 
 
 class _Parser(argparse.ArgumentParser):
@@ -79,9 +79,8 @@ def parser() -> argparse.ArgumentParser:
 def _table_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument("file", help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, UCI .data or ISF")
     table = command.add_argument_group("the table")
-    table.add_argument(
-        "--target", metavar="COLUMN", help="the decision; the last column by default"
-    )
+    _columns(table, "--target", "the decision, or several; the last column by default")
+    table.add_argument("--no-target", action="store_true", help="tell all distinct rows apart")
     _columns(table, "--nominal", 'categories, or "all"')
     _columns(table, "--numeric", "measurements")
     _columns(table, "--ignore", "leave these out")

@@ -7,17 +7,17 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._methods.catalogue import reduce
+from .._methods.catalogue import MethodName, reduce
 from .._methods.exact import all_reducts, core, verify
 from .._methods.inversions import conflict_report
-from .._search.problem import whole
-from .._search.result import FORMAT_VERSION
-from .._table.table import Table
+from .._methods.table import Table
+from .._search.result import FORMAT_VERSION, as_json
+from .._table.options import whole_number
 from .arguments import parser
 from .demo import demo
 from .files import as_table, load
@@ -26,17 +26,9 @@ if TYPE_CHECKING:
     from .files.loaded import Loaded
 
 _METHOD_OPTIONS = (
-    "measure",
-    "epsilon",
-    "max_attributes",
-    "as_published",
-    "theta",
-    "tau",
-    "alpha",
-    "time_limit",
-    "max_size",
-    "top",
-)
+    "measure", "epsilon", "max_attributes", "as_published", "theta", "tau", "alpha", "time_limit",
+    "max_size", "top",
+)  # fmt: skip
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -81,11 +73,13 @@ def _run(arguments: Namespace) -> int:
         print(_json(report.to_dict()) if arguments.json else report)
     elif arguments.command == "verify":
         verdict = verify(table, **options)
-        print(_json({"format": FORMAT_VERSION, **asdict(verdict)}) if arguments.json else verdict)
+        print(_json(as_json(verdict)) if arguments.json else verdict)
         return 0 if verdict else 1
     else:
         limit = (
-            None if getattr(arguments, "limit", None) is None else whole(arguments.limit, "--limit")
+            None
+            if getattr(arguments, "limit", None) is None
+            else whole_number(arguments.limit, "--limit")
         )
         sets = (
             [core(table, **options)]
@@ -107,19 +101,18 @@ def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[
 
     if arguments.output:
         check_destination(Path(arguments.output).expanduser(), Path(arguments.file).expanduser())
-    implied = "drsa" if arguments.conflicts else "fsdh"
-    result = reduce(
-        table, method=arguments.method or ("greedy" if arguments.measure else implied), **options
+    implied: MethodName = (
+        "greedy" if arguments.measure else "drsa" if arguments.conflicts else "fsdh"
     )
+    result = reduce(table, method=arguments.method or implied, **options)
     where = {"backend": arguments.backend, "device": arguments.device}
     report = conflict_report(table, **where) if arguments.conflicts else None
     if arguments.output:
         names = loaded.frame.columns
-        labels = {*table.identifiers, *loaded.row_names} - {table.target}
-        kept = sorted({*result.indices, *map(names.index, labels)})
-        write_columns(
-            loaded, [*kept, names.index(table.target)], Path(arguments.output).expanduser()
-        )
+        decisions = table._stored.encoder.options.decisions
+        labels = map(names.index, {*table.identifiers, *loaded.row_names})
+        kept = sorted({*result.indices, *labels}.difference(decisions))
+        write_columns(loaded, kept + decisions, Path(arguments.output).expanduser())
     if arguments.json:
         print(_json(result.to_dict() | ({"conflicts": report.to_dict()} if report else {})))
     else:
@@ -162,7 +155,7 @@ class _Words:
                 column, levels = self.assignment(value, "--order")
                 order[column] = _split(levels)
         return {
-            "target": None if arguments.target is None else self.column(arguments.target),
+            "target": False if arguments.no_target else self.columns(arguments.target),
             "nominal": self.nominal(arguments.nominal),
             **{key: getattr(arguments, key, None) for key in ("backend", "device")},
             "order": order or None,
@@ -210,5 +203,5 @@ def _number(text: str, flag: str) -> float:
         raise ValueError(f"{flag} needs a number where it has {text!r}") from None
 
 
-def _json(value: Any) -> str:
+def _json(value: object) -> str:
     return json.dumps(value, default=str)

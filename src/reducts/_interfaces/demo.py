@@ -4,11 +4,11 @@ import time
 
 from .. import datasets
 from .._backend.choice import BackendName
-from .._methods.catalogue import reduce
+from .._methods.catalogue import MethodName, reduce
 
 
 def demo(backend: BackendName, device: str | None) -> None:
-    def show(title: str, method: str, *table: object) -> None:
+    def show(title: str, method: MethodName, *table: object) -> None:
         started = time.perf_counter()
         result = reduce(*table, method=method, backend=backend, device=device)
         print(f"== {title} ({time.perf_counter() - started:.3f} s)\n{result}\n")

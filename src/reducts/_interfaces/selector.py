@@ -1,6 +1,5 @@
 """The scikit-learn transformer."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,13 +8,17 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from .._backend.base import Array, Device
 from .._backend.choice import BackendName
 from .._backend.host import as_array, is_dask, is_foreign_array
 from .._backend.primitives import take_columns
-from .._encoding.schema import ColumnNames
-from .._encoding.sources import is_frame
-from .._methods.catalogue import reduce
-from .._table.table import Table
+from .._measures.registry import MeasureName
+from .._methods.catalogue import MethodName, reduce
+from .._methods.exact import Weights
+from .._methods.job import UserMeasure
+from .._methods.table import Table
+from .._table.inputs import is_frame
+from .._table.options import ColumnNames, Discretize, Orders
 
 _TABLE_OPTIONS = ("nominal", "numeric", "ignore", "order", "cost", "discretize")
 # Text and gaps are ordinary input, so only the shape is checked.
@@ -51,16 +54,18 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ['x0', 'x1', 'x2']
     """
 
+    __module__ = "reducts"
+
     def __init__(
         self,
-        method: str = "fsdh",
+        method: MethodName = "fsdh",
         *,
-        measure: str | None = None,
+        measure: MeasureName | UserMeasure | None = None,
         as_published: bool | None = None,
         theta: float | None = None,
         tau: float | None = None,
         alpha: float | None = None,
-        weights: Any = None,
+        weights: Weights = None,
         time_limit: float | None = None,
         include: ColumnNames | None = None,
         exclude: ColumnNames | None = None,
@@ -69,11 +74,11 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         nominal: ColumnNames | None = None,
         numeric: ColumnNames | None = None,
         ignore: ColumnNames | None = None,
-        order: Mapping[Any, Sequence[Any]] | None = None,
+        order: Orders | None = None,
         cost: ColumnNames | None = None,
-        discretize: Any = "mdlp",
+        discretize: Discretize = "mdlp",
         backend: BackendName = None,
-        device: Any = None,
+        device: Device = None,
     ) -> None:
         self.method = method
         self.measure = measure
@@ -96,7 +101,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.backend = backend
         self.device = device
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: object, y: object) -> Self:
         """Choose the columns."""
         if not (is_frame(X) or is_foreign_array(X) or is_dask(X)):
             X = _checked(X)
@@ -108,7 +113,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.support_ = np.isin(np.arange(self.n_features_in_), self.reduct_.indices)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Array) -> Array:
         """The chosen columns of `X`, in their original order."""
         check_is_fitted(self)
         if is_frame(X):
@@ -138,7 +143,7 @@ def split_options(selector: ReductSelector) -> tuple[dict[str, Any], dict[str, A
     return {key: options.pop(key) for key in _TABLE_OPTIONS if key in options}, options
 
 
-def _checked(X: Any) -> Any:
+def _checked(X: Array) -> Array:
     return check_array(
         as_array(X) if isinstance(X, list | tuple | np.ndarray) else X, **_SHAPE_ONLY
     )

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from .._backend.base import Array, Backend, read, to_host
+from .._backend.base import Array, Backend, fetch, to_host
 from .._backend.bits import count_bits, pack
 from .._backend.primitives import sort_stably, take
-from .._kernels.pairs import Pairs, Relation, Tally, all_but_one, relation_bits, tally_each
+from .pairs import Pairs, Relation, Tally, all_but_one, relation_bits, tally_each
 from .protocol import State, Witness
 
 WITNESSES_EXAMINED = 4096
@@ -29,7 +29,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Listed:
+class Listed(State):
     listing: Listing
     alive: Array
 
@@ -49,19 +49,12 @@ class Listed:
         tallies = tally_each(listing.on, listing.bits, sets, self.alive, listing.tally)
         return listing.weigh(to_host(tallies))
 
-    def has_room_for(self, attributes: Sequence[int]) -> bool:
-        return bool(len(attributes) * self.alive.shape[0] <= self.listing.on.tile)
-
     def losses_without(self, attributes: Sequence[int]) -> list[int]:
-        """For each attribute, the loss after adding all the others."""
-        listing = self.listing
-        bits = take(
-            listing.on, listing.bits, listing.on.integers([listing.slots[a] for a in attributes])
-        )
+        if len(attributes) * self.alive.shape[0] > self.listing.on.tile:
+            return []
+        listing, sets = self.listing, [self.listing.slots[a] for a in attributes]
+        bits = take(listing.on, listing.bits, listing.on.integers(sets))
         return listing.losses(all_but_one(listing.on, bits, self.alive))
-
-    def focus(self, attributes: Sequence[int]) -> State:
-        return self
 
 
 def listed(
@@ -69,7 +62,7 @@ def listed(
     pairs: Pairs,
     relation: Relation,
     attributes: Sequence[int],
-    weigh: Callable[[Array], list[int]] = read,
+    weigh: Callable[[Array], list[int]] = fetch,
 ) -> Listed:
     bits = relation_bits(on, pairs, relation, len(attributes))
     slots = {attribute: slot for slot, attribute in enumerate(attributes)}
@@ -88,7 +81,7 @@ def smallest_witnesses(on: Backend, left: Array, right: Array, telling: Array) -
     sizes = on.wide(xp.count_nonzero(telling, axis=1))
     best = sort_stably(on, sizes, telling.shape[1] + 1)[1][: min(sizes.shape[0], _WITNESSES_KEPT)]
     rows = xp.stack([take(on, left, best), take(on, right, best)], axis=1)
-    found = read(xp.concat([on.wide(rows), pack(on, take(on, telling, best))], axis=1))
+    found = fetch(xp.concat([on.wide(rows), pack(on, take(on, telling, best))], axis=1))
     return [
         Witness((first, second), sum(word % 2**64 << 64 * at for at, word in enumerate(words)))
         for first, second, *words in found

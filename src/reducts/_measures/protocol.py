@@ -4,9 +4,15 @@ Every measure is an exact integer *loss* to minimise; `Measure.score` turns it i
 users see.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
+
+from .._backend.base import HOST, Backend
+from .._backend.executor import run
+from .._table.encoded import Encoded
 
 
 class State(Protocol):
@@ -22,6 +28,11 @@ class State(Protocol):
 
     def focus(self, attributes: Sequence[int]) -> "State":
         """The same set in its fastest form, given that only these attributes will be added."""
+        return self
+
+    def losses_without(self, attributes: Sequence[int]) -> list[int]:
+        """For each attribute, the loss after adding all the others, if that is cheap at once."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -37,16 +48,90 @@ Witnesses = Callable[[Sequence[int]], list[Witness]]
 """Some witnesses against a subset, the same on every backend; none if it scores in full."""
 
 
-class Measure(Protocol):
-    """A measure on one table."""
+class Measure(ABC):
+    """A measure on one table and one backend."""
 
-    @property
-    def empty(self) -> State: ...
+    name: str
+    is_monotone = True
+    """Whether more attributes never score worse. The searches' shortcuts rest on that."""
+    sees_bins = False
 
-    def score(self, loss: int) -> float: ...
+    def __init__(self, table: Encoded, on: Backend) -> None:
+        self.table, self.on = table, on
+
+    @abstractmethod
+    def loss(self, attributes: Sequence[int]) -> int: ...
+
+    def losses(self, chosen: Sequence[int], candidates: Sequence[int]) -> list[int]:
+        """With each candidate in turn."""
+        return [self.loss([*chosen, candidate]) for candidate in candidates]
+
+    def score(self, loss: int) -> float:
+        return loss
+
+    @cached_property
+    def empty(self) -> State:
+        return Chosen(self, ())
+
+    def focus(self, state: "Chosen", attributes: Sequence[int]) -> State:
+        return state
 
     def core(self, attributes: Sequence[int], loss: int, among: Sequence[int]) -> list[int]:
         """Those of `among` without which `attributes`, whose loss is given, would score worse."""
+        if self.is_monotone:
+            return indispensable(self.empty, attributes, loss, among)
+        return [a for a in among if self.loss([b for b in attributes if b != a]) > loss]
 
-    def witnesses(self, attributes: Sequence[int]) -> Witnesses:
-        """A finder of the pairs on which subsets fall short of `attributes`."""
+    def witnesses(self, attributes: Sequence[int]) -> Witnesses | None:
+        """A finder of the pairs on which subsets fall short, if single pairs account for that."""
+        return None
+
+
+@dataclass(frozen=True)
+class Chosen(State):
+    """The state of a measure that scores each set afresh."""
+
+    measure: Measure
+    chosen: tuple[int, ...]
+
+    @cached_property
+    def loss(self) -> int:
+        return self.measure.loss(self.chosen)
+
+    def add(self, attributes: Sequence[int]) -> State:
+        return Chosen(self.measure, (*self.chosen, *attributes)) if attributes else self
+
+    def losses(self, candidates: Sequence[int]) -> list[int]:
+        return self.measure.losses(self.chosen, candidates)
+
+    def focus(self, attributes: Sequence[int]) -> State:
+        return self.measure.focus(self, attributes)
+
+
+def indispensable(
+    empty: State, attributes: Sequence[int], loss: int, among: Sequence[int], on: Backend = HOST
+) -> list[int]:
+    """The core of a monotone measure, in m log m refinements. Halves run on the threads of `on`."""
+
+    def search(state: State, open_: Sequence[int]) -> list[int]:
+        if state.loss <= loss:
+            return []
+        if len(open_) == 1:
+            return list(open_)
+        state = state.focus(open_)
+        if losses := state.losses_without(open_):
+            return [a for a, without in zip(open_, losses, strict=True) if without > loss]
+        # Whatever one half settles needs nothing from the other.
+        halves = open_[: len(open_) // 2], open_[len(open_) // 2 :]
+
+        def within(half: int) -> list[int]:
+            return search(state.add(halves[1 - half]), halves[half])
+
+        # Inside `run` the kernels would lose their own threads.
+        first, second = run(on, within, (0, 1)) if on.threads > 1 else map(within, (0, 1))
+        return first + second
+
+    if not among:
+        return []
+    asked = set(among)
+    return sorted(search(empty.add([a for a in attributes if a not in asked]), among))

@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
 
-from .._backend.base import Array, Backend, to_host
+from .._backend.base import Array, Backend, Device
 from .._backend.choice import BackendName, computing
 from .._backend.primitives import take, unsort
 from .._backend.tallies import count, scatter_add
-from .._kernels.criteria import Criteria
-from .._kernels.dominance import sizes_by_class
-from .._kernels.partition import one_block, refine
-from .._search.problem import decimal
-from .._table.display import Report, Reporting, figure
-from .._table.table import working
-from .._table.views import Views, check_ordered_decision, direction_of, has_ordered_decision
-from .scores import Subset, attributes_of
+from .._distributed.cluster import Client
+from .._measures.dominance.cones import sizes_by_class
+from .._measures.dominance.criteria import Criteria, check_ordered_decision, criteria_of
+from .._measures.equivalence.binning import codes_of
+from .._measures.equivalence.partition import one_block, refine
+from .._search.shown import Shown
+from .._table.columns import Value
+from .._table.encoded import Encoded
+from .._table.encoder import Encoder
+from .._table.options import ColumnNames, exact_number
+from .job import working
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Approximation:
 
 
 @dataclass(frozen=True, eq=False)
-class Approximations(Reporting):
+class Approximations(Shown):
     """Each mapping goes from a class to an `Approximation`, and is empty if it does not apply.
 
     Attributes
@@ -45,34 +47,21 @@ class Approximations(Reporting):
         For an ordered table, of the class together with all better or all worse ones.
     """
 
-    classes: dict[Any, Approximation] = field(default_factory=dict)
-    at_least: dict[Any, Approximation] = field(default_factory=dict)
-    at_most: dict[Any, Approximation] = field(default_factory=dict)
-
-    def _report(self) -> Report:
-        kinds = {"": self.classes, "at least ": self.at_least, "at most ": self.at_most}
-        lines = [
-            [
-                f"{kind}{label}",
-                *(figure(_size(mask)) for mask in (found.lower, found.upper, found.boundary)),
-            ]
-            for kind, sets in kinds.items()
-            for label, found in sets.items()
-        ]
-        title = "Approximations of classes" if self.classes else "Approximations by dominance"
-        return Report(title, ["rows in", "lower", "upper", "boundary"], lines)
+    classes: dict[Value, Approximation] = field(default_factory=dict)
+    at_least: dict[Value, Approximation] = field(default_factory=dict)
+    at_most: dict[Value, Approximation] = field(default_factory=dict)
 
 
 def approximations(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    subset: Subset = None,
+    subset: ColumnNames | None = None,
     ordered: bool | None = None,
     consistency: float = 1,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> Approximations:
     """Which rows certainly, and which possibly, belong to each class or union of classes.
 
@@ -92,32 +81,31 @@ def approximations(
     >>> found.at_least[1].lower.tolist(), found.at_least[1].boundary.tolist()
     ([False, False, True], [True, True, False])
     """
-    share = decimal(consistency, "consistency").limit_denominator(10**9)
+    share = exact_number(consistency, "consistency").limit_denominator(10**9)
     if not 0 < share <= 1:
         raise ValueError(f"consistency must be above 0 and at most 1, not {consistency!r}")
-    with working("approximations", X, y, backend, device, client) as (views, on):
-        attributes = attributes_of(views.schema, subset)
-        if is_ordered(views) if ordered is None else ordered:
-            return _of_unions(views, on, attributes, share)
-        return _of_classes(views, on, attributes, share)
+    with working("approximations", X, y, backend, device, client) as job:
+        attributes = job.encoder.subset(subset)
+        if _is_ordered(job.encoder) if ordered is None else ordered:
+            return _of_unions(job.rows, job.on, attributes, share)
+        return _of_classes(job.rows, job.on, attributes, share)
 
 
-def is_ordered(views: Views) -> bool:
-    schema = views.schema
-    directions = {direction_of(schema, attribute) for attribute in range(len(schema.columns))}
+def _is_ordered(encoder: Encoder) -> bool:
+    directions = set(map(encoder.direction_of, encoder.everything))
     criteria = None not in directions and directions != {"match"}
-    return criteria and has_ordered_decision(schema) and not schema.options.all_nominal
+    return criteria and encoder.has_ordered_decision and not encoder.options.all_nominal
 
 
 def _of_classes(
-    views: Views, on: Backend, attributes: Sequence[int], share: Fraction
+    table: Encoded, on: Backend, attributes: Sequence[int], share: Fraction
 ) -> Approximations:
-    codes, rows = views.codes(on), views.schema.rows
+    codes, rows = codes_of(table, on), table.encoder.rows
     mixed = refine(one_block(codes), attributes)
     positions = mixed.positions(on.arange(mixed.size))
     sizes = take(on, count(on, mixed.block, mixed.blocks), mixed.block)
     found = {}
-    for label, value in enumerate(views.schema.decision.values()):
+    for label, value in enumerate(table.encoder.decision.values()):
         inside = mixed.label == label
         own = take(on, count(on, mixed.block[inside], mixed.blocks), mixed.block)
         alike = on.xp.where(inside, own, sizes - own)
@@ -128,14 +116,11 @@ def _of_classes(
 
 
 def _of_unions(
-    views: Views, on: Backend, attributes: Sequence[int], share: Fraction
+    table: Encoded, on: Backend, attributes: Sequence[int], share: Fraction
 ) -> Approximations:
-    check_ordered_decision(views.schema)
-    criteria, labels, classes = (
-        views.criteria(on),
-        views.ranks(on)[1],
-        views.schema.decision.values(),
-    )
+    check_ordered_decision(table.encoder)
+    criteria, labels = criteria_of(table, on), table.ranks(on)[1]
+    classes = table.encoder.decision.values()
 
     def consistent(relation: Criteria, upward: bool) -> list[Array]:
         """For each union, the rows whose cone lies within it closely enough."""
@@ -149,19 +134,8 @@ def _of_unions(
             masks.append(member & (unsort(on, enough, criteria.order) > 0))
         return masks[::-1] if upward else masks
 
-    up, down = consistent(criteria, True), consistent(criteria.flipped(), False)
-    nobody = labels < 0
-    return Approximations(
-        at_least={
-            c: Approximation(*pair)
-            for c, *pair in zip(classes, up, [~m for m in [nobody, *down[:-1]]], strict=True)
-        },
-        at_most={
-            c: Approximation(*pair)
-            for c, *pair in zip(classes, down, [~m for m in [*up[1:], nobody]], strict=True)
-        },
-    )
-
-
-def _size(mask: Array) -> int:
-    return int(to_host(mask).sum())
+    up, down = consistent(criteria, True), consistent(criteria.converse, False)
+    # An upper approximation is what the lower one of the other rows leaves.
+    at_least = map(Approximation, up, [~lower for lower in [labels < 0, *down[:-1]]])
+    at_most = map(Approximation, down, [~lower for lower in [*up[1:], labels < 0]])
+    return Approximations({}, *(dict(zip(classes, s, strict=True)) for s in (at_least, at_most)))

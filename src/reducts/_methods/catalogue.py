@@ -3,19 +3,21 @@
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
+from .._backend.base import Device
 from .._backend.choice import BackendName
-from .._encoding.schema import ColumnNames
+from .._measures.registry import MeasureName
 from .._search.greedy import Path, greedy_reduct
-from .._search.problem import Problem, pose
+from .._search.minimum import cheapest_reduct
+from .._search.problem import Problem
 from .._search.rankers import by_relevance, joint_information, least_redundancy
 from .._search.result import Reduct
-from .._table.table import working
+from .._table.options import ColumnNames
 from .exact import minimum_reduct
+from .job import working
 from .reducers import drsa, fsdh, greedy, handr, mfdrrs
 
 Method = Callable[..., Reduct]
@@ -34,7 +36,7 @@ def _backward(problem: Problem, name: str) -> Reduct:
 
 
 # A measure, a search, and the options that the search honours.
-_RIVALS: dict[str, tuple[str, Callable[[Problem, str], Reduct], tuple[str, ...]]] = {
+_RIVALS: dict[str, tuple[MeasureName, Callable[[Problem, str], Reduct], tuple[str, ...]]] = {
     "greedy_forward": ("dependency", _forward, _SEARCH_OPTIONS),
     "quickreduct": ("dependency", _forward, _SEARCH_OPTIONS),
     "greedy_backward": ("dependency", _backward, ("include", "exclude", "epsilon", "client")),
@@ -52,26 +54,19 @@ _RIVALS: dict[str, tuple[str, Callable[[Problem, str], Reduct], tuple[str, ...]]
 
 
 def _exhaustive(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
     time_limit: float = math.inf,
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
+    device: Device = None,
 ) -> Reduct:
-    found = minimum_reduct(
-        X,
-        y,
-        measure="dependency",
-        time_limit=time_limit,
-        include=include,
-        exclude=exclude,
-        backend=backend,
-        device=device,
-    )
-    return replace(found, method="exhaustive")
+    with working("exhaustive", X, y, backend, device) as job:
+        prices = dict.fromkeys(job.encoder.everything, Fraction(1))
+        problem = job.pose("dependency", include, exclude)
+        return cheapest_reduct(problem, "exhaustive", prices, time_limit)
 
 
 _FUNCTIONS: dict[str, Method] = {
@@ -85,15 +80,20 @@ _FUNCTIONS: dict[str, Method] = {
 }
 
 METHODS = (*_FUNCTIONS, *_RIVALS)
+MethodName: TypeAlias = Literal[
+    "fsdh", "mfdrrs", "handr", "drsa", "greedy", "minimum", "exhaustive", "greedy_forward",
+    "quickreduct", "greedy_backward", "pawlak", "johnson", "ebar", "mi_ranking", "max_relevance",
+    "jmi", "mrmr", "dominance_entropy", "tolerance_entropy", "tolerance_mi",
+]  # fmt: skip
 
 
 def reduce(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    method: str = "fsdh",
+    method: MethodName = "fsdh",
     backend: BackendName = None,
-    device: Any = None,
+    device: Device = None,
     **options: Any,
 ) -> Reduct:
     """Run any method by its name, one of `reducts.METHODS`, with the options that it takes.
@@ -111,8 +111,8 @@ def reduce(
     if method in _FUNCTIONS:
         return _FUNCTIONS[method](X, y, backend=backend, device=device, **options)
     measure, search, _ = _RIVALS[method]
-    with working(method, X, y, backend, device, options.pop("client", None)) as (views, on):
-        return search(pose(views, on, measure, **options), method)
+    with working(method, X, y, backend, device, options.pop("client", None)) as job:
+        return search(job.pose(measure, **options), method)
 
 
 def options_of(method: str) -> list[str]:

@@ -1,34 +1,38 @@
 """The core, every reduct, a proven cheapest one, and a verdict on any subset."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
+from .._backend.base import Device
 from .._backend.choice import BackendName, computing
 from .._backend.progress import watched
-from .._encoding.schema import ColumnNames, Schema
+from .._distributed.cluster import Client
+from .._measures.registry import MeasureName
+from .._search.difference_sets import DifferenceSets, members
 from .._search.enumeration import enumerate_reducts
-from .._search.family import members
 from .._search.minimum import cheapest_reduct
-from .._search.problem import Problem, decimal, known_measure, pose, whole
+from .._search.problem import Problem
 from .._search.result import Reduct
-from .._table.display import Report, Reporting, figure, some
-from .._table.table import working
-from .scores import Subset, attributes_of
+from .._search.shown import Shown
+from .._table.columns import Value
+from .._table.encoder import Encoder
+from .._table.options import ColumnNames, as_list, exact_number, whole_number
+from .job import Job, UserMeasure, working
+
+Weights: TypeAlias = Mapping[Any, float] | Iterable[float] | None
 
 
 def core(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    measure: str = "conflicts",
+    measure: MeasureName | UserMeasure = "conflicts",
     exclude: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> tuple[int, ...]:
     """The positions of the attributes that every reduct holds. Parameters are as for `greedy`.
 
@@ -37,21 +41,21 @@ def core(
     >>> reducts.core(reducts.datasets.weather())
     (0, 3)
     """
-    with working("core", X, y, backend, device, client) as (views, on):
-        problem = pose(views, on, known_measure(measure), exclude=exclude)
-        return problem.positions(problem.core())
+    with working("core", X, y, backend, device, client) as job:
+        problem = job.pose(measure, exclude=exclude)
+        return problem.encoder.positions(problem.core())
 
 
 def all_reducts(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    measure: str = "conflicts",
+    measure: MeasureName = "conflicts",
     max_size: int | None = None,
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
+    device: Device = None,
 ) -> Iterator[tuple[int, ...]]:
     """Each reduct once, as ascending positions, lazily and in a fixed order (not by size).
 
@@ -69,30 +73,31 @@ def all_reducts(
     [(0, 1, 3), (0, 2, 3)]
     """
     if max_size is not None:
-        whole(max_size, "max_size")
-    with working("all_reducts", X, y, backend, device) as (views, on):
-        problem = pose(views, on, known_measure(measure), include, exclude)
-    found = enumerate_reducts(problem, max_size)
+        whole_number(max_size, "max_size")
+    with working("all_reducts", X, y, backend, device) as job:
+        problem = job.pose(measure, include, exclude)
+        known = DifferenceSets(problem.witnesses())
+    found = enumerate_reducts(problem, known, max_size)
 
     def following() -> tuple[int, ...] | None:
-        with watched("all_reducts"), computing(on):
+        with watched("all_reducts"), computing(job.on):
             reduct = next(found, None)
-        return None if reduct is None else problem.positions(reduct)
+        return None if reduct is None else problem.encoder.positions(reduct)
 
     return iter(following, None)
 
 
 def minimum_reduct(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    measure: str = "conflicts",
-    weights: Any = None,
+    measure: MeasureName = "conflicts",
+    weights: Weights = None,
     time_limit: float = 60,
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
+    device: Device = None,
 ) -> Reduct:
     """The reduct with the fewest attributes or the least total weight, with a proof.
 
@@ -111,36 +116,34 @@ def minimum_reduct(
     >>> result.names, result.is_optimal
     (('outlook', 'humidity', 'windy'), True)
     """
-    if not isinstance(time_limit, Real) or math.isnan(time_limit) or time_limit < 0:
-        raise ValueError(f"time_limit must be a number of seconds, not {time_limit!r}")
-    with working("minimum_reduct", X, y, backend, device) as (views, on):
-        problem = pose(views, on, known_measure(measure), include, exclude)
-        return cheapest_reduct(problem, "minimum", _prices(views.schema, weights), time_limit)
+    with working("minimum_reduct", X, y, backend, device) as job:
+        problem = job.pose(measure, include, exclude)
+        return cheapest_reduct(problem, "minimum", _prices(job.encoder, weights), time_limit)
 
 
-def _prices(schema: Schema, weights: Any) -> dict[int, Fraction]:
-    prices = dict.fromkeys(range(len(schema.columns)), Fraction(1))
+def _prices(encoder: Encoder, weights: Weights) -> dict[int, Fraction]:
+    prices = dict.fromkeys(encoder.everything, Fraction(1))
     if weights is None:
         return prices
-    if isinstance(weights, Mapping) or hasattr(weights, "items"):
-        given = {schema.find([column], "weights")[0]: weight for column, weight in weights.items()}
+    if hasattr(weights, "items"):
+        given = {encoder.find([column], "weights")[0]: weight for column, weight in weights.items()}
     else:
-        given = dict(enumerate(weights.tolist() if hasattr(weights, "tolist") else weights))
+        given = dict(enumerate(as_list(weights)))
         if len(given) != len(prices):
             raise ValueError(
                 f"weights has {len(given)} entries for {len(prices)} attributes: give one for each "
                 "of Table.attributes, or a mapping from column to weight"
             )
     for attribute, weight in given.items():
-        what = f"the weight of column {schema.name_of(attribute)!r}"
-        prices[attribute] = decimal(weight, what)
+        what = f"the weight of column {encoder.name_of(attribute)!r}"
+        prices[attribute] = exact_number(weight, what)
         if weight < 0:
             raise ValueError(f"{what} must not be negative")
     return prices
 
 
 @dataclass(frozen=True)
-class Verdict(Reporting):
+class Verdict(Shown):
     """Whether a subset is a reduct, and if not, why. It is true only for a reduct.
 
     Attributes
@@ -165,47 +168,30 @@ class Verdict(Reporting):
     full_score: float
     removable: tuple[int, ...] = ()
     removable_names: tuple[str, ...] = ()
-    witness: tuple[Any, ...] | None = None
+    witness: tuple[Value, ...] | None = None
     witness_positions: tuple[int, int] | None = None
     remedies: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.is_reduct
 
-    def _report(self) -> Report:
-        scores = (
-            f"{self.measure.capitalize()}: {figure(self.score)}, and {figure(self.full_score)} "
-            "with all attributes."
-        )
-        if self.witness:
-            first, second = self.witness
-            title = (
-                f"Not a reduct: it fails on rows {first} and {second}, which {some(self.remedies)} "
-                "would tell apart."
-            )
-        elif self.removable:
-            title = f"Not a reduct: any one of {some(self.removable_names, 20)} can go."
-        else:
-            title = "A reduct." if self.is_reduct else "Not a reduct: it scores too low."
-        return Report(title, [], [], [scores])
-
 
 def verify(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    subset: Subset = None,
-    measure: str | None = None,
+    subset: ColumnNames | None = None,
+    measure: MeasureName | UserMeasure | None = None,
     exclude: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
+    device: Device = None,
 ) -> Verdict:
     """Check whether `subset` is a reduct.
 
     Parameters
     ----------
     subset : columns or Reduct
-        A `Reduct` brings its own measure and exclusions.
+        A `Reduct` brings its exclusions and its measure, unless that is a function.
     measure : str, default "conflicts"
         See `greedy`, also for the other parameters.
 
@@ -215,37 +201,26 @@ def verify(
     >>> verdict.is_reduct, verdict.witness, verdict.remedies
     (False, (0, 8), ('temperature', 'humidity'))
     """
-    if measure is not None:
-        known_measure(measure)
-    if isinstance(subset, Reduct):
-        measure, exclude = (
-            measure or subset.measure,
-            subset.excluded if exclude is None else exclude,
-        )
-    with working("verify", X, y, backend, device) as (views, on):
-        problem = pose(views, on, measure or "conflicts", exclude=exclude)
-        chosen = problem.allowed if subset is None else list(attributes_of(views.schema, subset))
+    which: str | UserMeasure = measure or getattr(subset, "measure", "conflicts")
+    if isinstance(subset, Reduct) and exclude is None:
+        exclude = subset.excluded
+    with working("verify", X, y, backend, device) as job:
+        problem = job.pose(which, exclude=exclude)
+        chosen = problem.allowed if subset is None else list(job.encoder.subset(subset))
         if barred := set(chosen).difference(problem.allowed):
-            raise ValueError(
-                f"column {problem.names(sorted(barred))[0]!r} is in both subset and exclude"
-            )
-        return _verdict(problem, chosen)
+            name = job.encoder.name_of(min(barred))
+            raise ValueError(f"column {name!r} is in both subset and exclude")
+        return _verdict(job, problem, chosen)
 
 
-def _verdict(problem: Problem, chosen: list[int]) -> Verdict:
-    measure, loss = problem.measure, problem.loss_of(chosen)
-    scores = problem.measure_name, measure.score(loss), measure.score(problem.target)
+def _verdict(job: Job, problem: Problem, chosen: list[int]) -> Verdict:
+    measure, encoder, loss = problem.measure, job.encoder, problem.measure.loss(chosen)
+    scores = measure.name, measure.score(loss), measure.score(problem.target)
     if loss <= problem.target:
         spare = sorted(set(chosen).difference(measure.core(chosen, problem.target, chosen)))
-        return Verdict(not spare, True, *scores, problem.positions(spare), problem.names(spare))
-    if not (witnesses := measure.witnesses(problem.allowed)(chosen)):
+        return Verdict(not spare, True, *scores, encoder.positions(spare), encoder.names(spare))
+    rows, finder = job.rows, measure.witnesses(problem.allowed)
+    if not (witnesses := finder(chosen) if finder else []):
         return Verdict(False, False, *scores)
-    witness = witnesses[0]
-    return Verdict(
-        False,
-        False,
-        *scores,
-        witness=tuple(problem.views.encoded.name_rows(witness.rows)),
-        witness_positions=witness.rows,
-        remedies=problem.names(list(members(witness.attributes))),
-    )
+    pair, remedies = witnesses[0].rows, encoder.names(members(witnesses[0].attributes))
+    return Verdict(False, False, *scores, (), (), tuple(rows.name_rows(pair)), pair, remedies)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
-from .._backend.base import HOST, Array
-from .._backend.choice import BackendName, computing
-from .._encoding.encoded import select_rows
-from .._encoding.growing import append_rows
-from .._measures.wind import WindWeights
+from .._backend.base import HOST, Array, Device
+from .._backend.choice import BackendName
+from .._distributed.routing import in_memory
+from .._measures.dominance.measures import Wind
 from .._search.incremental import after_adding, after_removing, track
-from .._search.result import Reduct, Step
-from .._table.table import Table, row_positions, table_of, views_of, working
-from .._table.views import Views
+from .._search.problem import pose
+from .._search.result import Reduct
+from .._table.changes import append_rows, row_positions, select_rows
+from .._table.columns import Value
+from .job import working
+from .table import Table, table_of
 
 
 class IncrementalHANDR:
@@ -32,77 +33,66 @@ class IncrementalHANDR:
     """
 
     def __init__(
-        self, X: Any, y: Any = None, *, backend: BackendName = None, device: Any = None
+        self, X: object, y: object = None, *, backend: BackendName = None, device: Device = None
     ) -> None:
-        with working("IncrementalHANDR", X, y, backend, device) as (views, on):
+        with working("IncrementalHANDR", X, y, backend, device) as job:
             self._where = backend, device
-            self._tracked = track(views, on)
+            self._tracked = track(job.rows, job.on)
 
-    def add(self, X: Any, y: Any = None) -> None:
+    def add(self, X: object, y: object = None) -> None:
         """Append rows with the table's columns: by name in a frame, by position in an array.
 
         Without `y` the decision is among them. New values and new classes are welcome, but a word
         must be in its column's declared order.
         """
-        before = self._tracked
-        with working("adding rows", self.table, None, *self._where) as (_, on):
-            rows = views_of(X, y).encoded if isinstance(X, Table) else X
-            views = Views(append_rows(before.views.encoded, rows, y))
-            self._tracked = after_adding(before, views, on)
+        with working("adding rows", self.table, None, *self._where) as job:
+            rows = append_rows(job.rows, in_memory(X._stored) if isinstance(X, Table) else X, y)
+            self._tracked = after_adding(self._tracked, rows, job.on)
 
-    def remove(self, rows: Iterable[Any], *, by_label: bool = False) -> None:
+    def remove(self, rows: Iterable[Value], *, by_label: bool = False) -> None:
         """Remove rows. Strings are labels, and integers are positions in the current table.
 
         With `by_label`, integers are labels too, such as the IDs that reports show.
         """
         before = self._tracked
-        encoded = before.views.encoded
-        removed = HOST.full(encoded.schema.rows, False, HOST.xp.bool)
+        encoded = before.table
+        removed = HOST.full(encoded.encoder.rows, False, HOST.xp.bool)
         removed[row_positions(rows, encoded, by_label=by_label)] = True
         kept = HOST.xp.nonzero(~removed)[0]
         if not len(kept):
             raise ValueError("that would remove every row, and a table needs at least one")
-        with working("removing rows", self.table, None, *self._where) as (_, on):
+        with working("removing rows", self.table, None, *self._where) as job:
             rest = select_rows(encoded, kept)
             if isinstance(encoded.row_names, range):
                 rest = replace(rest, row_names=range(len(kept)))
-            self._tracked = after_removing(before, Views(rest), removed, on)
+            self._tracked = after_removing(before, rest, removed, job.on)
 
     @property
     def table(self) -> Table:
         """The current table."""
-        return table_of(self._tracked.views)
+        return table_of(self._tracked.table)
 
     @property
     def dominance_sums(self) -> Array:
         """The current class-pair counts, as `dominance_sums` gives them."""
-        return self._tracked.views.backend(*self._where).adopt(self._tracked.sums.copy())
+        with working("dominance_sums", self.table, None, *self._where) as job:
+            return job.on.adopt(self._tracked.sums.copy())
 
     @property
     def result(self) -> Reduct:
         """A reduct of the current table, with its WIND."""
-        tracked = self._tracked
-        schema = tracked.views.schema
-        with computing(tracked.views.backend()) as home:
-            weights = WindWeights.of(tracked.views.class_sizes(home))
-        score = weights.score(weights.loss(tracked.sums))
-        indices = tuple(schema.attributes[attribute] for attribute in tracked.witnesses)
-        names = tuple(schema.names[at] for at in indices)
-        return Reduct(
-            indices=indices,
-            names=names,
-            target=schema.names[schema.decision_at],
-            method="incremental_handr",
-            measure="wind",
-            core=tuple(schema.attributes[attribute] for attribute in sorted(tracked.core)),
-            score=score,
-            full_score=score,
-            is_reduct=True,
-            stop_reason="full_score",
-            steps=(Step("select", indices, names, score),) if indices else (),
-            given_up=0.0,
-            candidates=len(schema.attributes),
-            excluded=(),
-            discretized=(),
-            identifiers=tuple(schema.names[at] for at in schema.identifiers),
+        tracked, chosen = self._tracked, list(self._tracked.witnesses)
+        with working("result", table_of(tracked.table), None, None, None) as job:
+            wind = Wind(job.rows, job.on)
+            loss = wind.weights.loss(tracked.sums)
+        problem = pose(job.encoder, wind).knowing(lambda: loss)
+        steps = [problem.step("select", chosen, loss)] if chosen else []
+        return problem.result(
+            "incremental_handr",
+            chosen,
+            loss,
+            steps,
+            "full_score",
+            core=sorted(tracked.core),
+            pruned=True,
         )

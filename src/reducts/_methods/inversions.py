@@ -2,23 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
 
-from .._backend.base import HOST, Array, read, to_host
+from .._backend.base import HOST, Array, Device, fetch, to_host
 from .._backend.choice import BackendName
 from .._backend.primitives import sort_stably, take, unsort
 from .._backend.tallies import count
-from .._kernels.criteria import Criteria
-from .._kernels.dominance import candidate_batches, class_sums
-from .._measures.ordered import Ordered
-from .._search.problem import whole
-from .._search.result import FORMAT_VERSION, with_lists
-from .._table.display import Report, Reporting, figure, plural, some
-from .._table.table import working
-from .._table.views import check_ordered_decision
-from .scores import Subset, attributes_of
+from .._distributed.cluster import Client
+from .._measures.dominance.cones import candidate_batches, class_sums, inversions
+from .._measures.dominance.criteria import Criteria, check_ordered_decision, criteria_of
+from .._search.result import as_json
+from .._search.shown import Shown
+from .._table.columns import Value
+from .._table.options import ColumnNames, whole_number
+from .job import working
 
 _EXAMPLES = 3
 _FALSE_ALARMS = 0.01
@@ -40,17 +39,17 @@ class Conflict:
         The labels of up to three of each, from the furthest classes.
     """
 
-    row: Any
+    row: Value
     position: int
-    decision: Any
+    decision: Value
     better_than: int
     worse_than: int
-    better_than_rows: tuple[Any, ...]
-    worse_than_rows: tuple[Any, ...]
+    better_than_rows: tuple[Value, ...]
+    worse_than_rows: tuple[Value, ...]
 
 
 @dataclass(frozen=True)
-class ConflictReport(Reporting):
+class ConflictReport(Shown):
     """The inversions of an ordered table. Print it.
 
     Attributes
@@ -71,48 +70,18 @@ class ConflictReport(Reporting):
 
     def to_dict(self) -> dict[str, Any]:
         """All fields, and the version of this layout under ``"format"``."""
-        return {"format": FORMAT_VERSION, **asdict(self, dict_factory=with_lists)}
-
-    def _report(self) -> Report:
-        def rivals(number: int, examples: Sequence[Any]) -> str:
-            more = ", ..." if number > len(examples) else ""
-            return f"{figure(number)} ({some(examples)}{more})" if number else ""
-
-        return Report(
-            f"{plural(self.inversions, 'inversion')} among {plural(self.rows_involved, 'row')}; "
-            f"quality {figure(self.quality)}",
-            [
-                "row",
-                "class",
-                "as good as these, yet rated lower",
-                "no better than these, yet rated higher",
-            ],
-            [
-                [
-                    str(c.row),
-                    str(c.decision),
-                    rivals(c.better_than, c.better_than_rows),
-                    rivals(c.worse_than, c.worse_than_rows),
-                ]
-                for c in self.worst
-            ],
-            [
-                f"{name!r} looks reversed: its better values go with lower classes. Check cost and "
-                "order."
-                for name in self.reversed
-            ],
-        )
+        return as_json(self)
 
 
 def conflict_report(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    subset: Subset = None,
+    subset: ColumnNames | None = None,
     top: int | None = 10,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> ConflictReport:
     """The rows that are at least as good as others on everything, yet rated lower.
 
@@ -127,39 +96,28 @@ def conflict_report(
     >>> report.inversions, report.worst[0].row, report.worst[0].better_than_rows
     (3, 3, (2, 1, 0))
     """
-    with working("conflict_report", X, y, backend, device, client) as (views, on):
-        schema, xp = views.schema, on.xp
-        check_ordered_decision(schema)
-        attributes, criteria = attributes_of(schema, subset), views.criteria(on)
-        measure = Ordered("inversions", criteria)
-        worse, better = (
-            unsort(on, sizes[0, :], criteria.order)
-            for sizes in measure.inversions_by_row(attributes)
-        )
+    with working("conflict_report", X, y, backend, device, client) as job:
+        table, encoder, on, xp = job.rows, job.encoder, job.on, job.on.xp
+        check_ordered_decision(encoder)
+        attributes, criteria = encoder.subset(subset), criteria_of(table, on)
+        sides = inversions(criteria, attributes)
+        worse, better = (unsort(on, sizes[0, :], criteria.order) for sizes in sides)
         involved = int(xp.count_nonzero(worse + better))
-        listed = involved if top is None else min(involved, whole(top, "top"))
-        worst = sort_stably(on, schema.rows - worse - better, schema.rows + 1)[1][:listed]
-        places = unsort(on, on.arange(schema.rows), criteria.order)
-        fields = [
-            worst,
-            *(take(on, values, worst) for values in (places, views.ranks(on)[1], better, worse)),
-        ]
-        classes, name_rows, conflicts = schema.decision.values(), views.encoded.name_rows, []
-        for row, place, label, better_than, worse_than in read(xp.stack(fields, axis=1)):
-            above, below = (
-                tuple(name_rows(rows)) for rows in _examples(criteria, attributes, place, label)
-            )
-            conflicts.append(
-                Conflict(
-                    name_rows([row])[0], row, classes[label], better_than, worse_than, above, below
-                )
-            )
+        listed = involved if top is None else min(involved, whole_number(top, "top"))
+        worst = sort_stably(on, encoder.rows - worse - better, encoder.rows + 1)[1][:listed]
+        places = unsort(on, on.arange(encoder.rows), criteria.order)
+        fields = [take(on, values, worst) for values in (places, table.ranks(on)[1], better, worse)]
+        classes, conflicts = encoder.decision.values(), []
+        for row, place, label, *sizes in fetch(xp.stack([worst, *fields], axis=1)):
+            examples = map(table.name_rows, _examples(criteria, attributes, place, label))
+            (name,), (above, below) = table.name_rows([row]), map(tuple, examples)
+            conflicts.append(Conflict(name, row, classes[label], sizes[0], sizes[1], above, below))
         return ConflictReport(
             inversions=int(xp.sum(worse)),
             rows_involved=involved,
-            quality=(schema.rows - involved) / schema.rows,
+            quality=(encoder.rows - involved) / encoder.rows,
             worst=tuple(conflicts),
-            reversed=tuple(map(schema.name_of, _reversed(criteria, attributes))),
+            reversed=tuple(map(encoder.name_of, _reversed(criteria, attributes))),
         )
 
 
@@ -170,14 +128,11 @@ def _examples(
     on, xp, own = criteria.on, criteria.on.xp, criteria.classes[label]
     index = on.integers(criteria.of(attributes))
     high, low = take(on, criteria.high, index), take(on, criteria.low, index)
-    dominated = xp.all(high[:, place : place + 1] >= low, axis=0) & (
-        on.arange(criteria.rows) >= own.stop
-    )
-    dominating = xp.all(high >= low[:, place : place + 1], axis=0) & (
-        on.arange(criteria.rows) < own.start
-    )
+    rows = on.arange(criteria.rows)
+    dominated = xp.all(high[:, place : place + 1] >= low, axis=0) & (rows >= own.stop)
+    dominating = xp.all(high >= low[:, place : place + 1], axis=0) & (rows < own.start)
     found = xp.flip(criteria.order[dominated]), criteria.order[dominating]
-    return [read(rows[: min(_EXAMPLES, rows.shape[0])]) for rows in found]
+    return [fetch(rows[: min(_EXAMPLES, rows.shape[0])]) for rows in found]
 
 
 def _reversed(criteria: Criteria, attributes: Sequence[int]) -> list[int]:
@@ -189,13 +144,10 @@ def _reversed(criteria: Criteria, attributes: Sequence[int]) -> list[int]:
     limit = NormalDist().inv_cdf(_FALSE_ALARMS / len(ordered))
     classes = HOST.arange(len(criteria.classes))
     sign = xp.sign(classes - classes[:, None])
-    agreement = [
-        excess
-        for batch in candidate_batches(criteria, ordered)
-        for excess in read(
-            xp.sum(to_host(class_sums(criteria, (), batch, "all")) * sign, axis=(1, 2))
-        )
-    ]
+    sums = (
+        class_sums(criteria, (), batch, "all") for batch in candidate_batches(criteria, ordered)
+    )
+    agreement = [excess for part in sums for excess in fetch((to_host(part) * sign).sum((1, 2)))]
     of_classes = _spread(xp.diff(HOST.integers(criteria.class_edges)))
     suspects = []
     for attribute, excess in zip(ordered, agreement, strict=True):

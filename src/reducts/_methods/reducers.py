@@ -2,36 +2,42 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
+from .._backend.base import Device
 from .._backend.choice import BackendName
-from .._encoding.schema import ColumnNames
-from .._measures.fisher import Ratios
+from .._distributed.cluster import Client
+from .._distributed.routing import find_ratios
+from .._measures.equivalence.fisher import Ratios
+from .._measures.registry import MeasureName
 from .._search.greedy import Path, greedy_reduct
-from .._search.problem import Problem, decimal, known_measure, pose
-from .._search.result import Reduct
-from .._table.table import working
+from .._search.problem import Problem
+from .._search.result import Reduct, StopReason
+from .._table.options import ColumnNames, exact_number
+from .job import Job, UserMeasure, working
 
 
 def greedy(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    measure: str = "conflicts",
+    measure: MeasureName | UserMeasure = "conflicts",
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
     epsilon: float = 0,
     max_attributes: int | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> Reduct:
     """Start from the core, add the attribute of best gain until the score is full, then prune.
 
     Parameters
     ----------
     X, y : data and decision, or a `Table` alone
-    measure : {"conflicts", "dependency", "wind", "inversions", "quality"}
+    measure : str or function
+        Such as ``"conflicts"``, ``"dependency"``, ``"entropy"``, ``"wind"``, ``"inversions"`` or
+        ``"quality"``. A function ``f(table, subset)`` scores a list of positions, which may be
+        empty; higher is better.
     include : columns, optional
         Always chosen, and never pruned.
     exclude : columns, optional
@@ -53,14 +59,14 @@ def greedy(
     >>> reducts.greedy(reducts.datasets.weather(), measure="dependency").names
     ('outlook', 'windy', 'temperature')
     """
-    with working("greedy", X, y, backend, device, client) as (views, on):
-        problem = pose(views, on, known_measure(measure), include, exclude, epsilon, max_attributes)
+    with working("greedy", X, y, backend, device, client) as job:
+        problem = job.pose(measure, include, exclude, epsilon, max_attributes)
         return greedy_reduct(problem, "greedy")
 
 
 def fsdh(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
     as_published: bool = False,
     include: ColumnNames | None = None,
@@ -68,8 +74,8 @@ def fsdh(
     epsilon: float = 0,
     max_attributes: int | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> Reduct:
     """Feature selection by discernibility hashing: a reduct that adds no conflicts.
 
@@ -86,14 +92,14 @@ def fsdh(
     >>> reducts.fsdh(reducts.datasets.toy1()).names
     ('b', 'c')
     """
-    with working("fsdh", X, y, backend, device, client) as (views, on):
-        problem = pose(views, on, "conflicts", include, exclude, epsilon, max_attributes)
+    with working("fsdh", X, y, backend, device, client) as job:
+        problem = job.pose("conflicts", include, exclude, epsilon, max_attributes)
         return greedy_reduct(problem, "fsdh", prune=not as_published)
 
 
 def handr(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
     as_published: bool = False,
     include: ColumnNames | None = None,
@@ -101,8 +107,8 @@ def handr(
     epsilon: float = 0,
     max_attributes: int | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> Reduct:
     """A reduct of an ordered table, with gaps, that keeps the whole inter-class non-dominance.
 
@@ -119,22 +125,22 @@ def handr(
     >>> reducts.handr(reducts.datasets.handr_example()).names
     ('a1', 'a2', 'a3')
     """
-    with working("handr", X, y, backend, device, client) as (views, on):
-        problem = pose(views, on, "wind", include, exclude, epsilon, max_attributes)
+    with working("handr", X, y, backend, device, client) as job:
+        problem = job.pose("wind", include, exclude, epsilon, max_attributes)
         return greedy_reduct(problem, "handr")
 
 
 def drsa(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
     epsilon: float = 0,
     max_attributes: int | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> Reduct:
     """The criteria that explain an ordered decision: a reduct that adds no inversions.
 
@@ -147,14 +153,14 @@ def drsa(
     >>> reducts.drsa(*reducts.datasets.make_ordered(200, 8)).indices
     (0, 1, 2)
     """
-    with working("drsa", X, y, backend, device, client) as (views, on):
-        problem = pose(views, on, "inversions", include, exclude, epsilon, max_attributes)
+    with working("drsa", X, y, backend, device, client) as job:
+        problem = job.pose("inversions", include, exclude, epsilon, max_attributes)
         return greedy_reduct(problem, "drsa")
 
 
 def mfdrrs(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
     as_published: bool = False,
     theta: float = 0,
@@ -165,8 +171,8 @@ def mfdrrs(
     epsilon: float = 0,
     max_attributes: int | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> Reduct:
     """A reduct that keeps the dependency γ, guided by the modified Fisher discriminant ratio.
 
@@ -193,21 +199,21 @@ def mfdrrs(
     """
     if not as_published and (tau is not None or alpha is not None):
         raise ValueError("tau and alpha are the paper's stopping rules: pass as_published=True")
-    least_ratio = decimal(theta, "theta")
-    least_gain = decimal(0.001 if tau is None else tau, "tau")
-    decay = decimal(0.5 if alpha is None else alpha, "alpha")
+    least_ratio = exact_number(theta, "theta")
+    least_gain = exact_number(0.001 if tau is None else tau, "tau")
+    decay = exact_number(0.5 if alpha is None else alpha, "alpha")
     if least_ratio < 0 or least_gain <= 0 or not 0 <= decay <= 1:
         raise ValueError("theta must be at least 0, tau above 0, and alpha between 0 and 1")
-    with working("mfdrrs", X, y, backend, device, client) as (views, on):
-        problem = pose(views, on, "dependency", include, exclude, epsilon, max_attributes)
-        ratios = views.fisher(on)
+    with working("mfdrrs", X, y, backend, device, client) as job:
+        problem = job.pose("dependency", include, exclude, epsilon, max_attributes)
+        ratios = find_ratios(job.stored, job.on)
         if least_ratio:
             passed = [
                 a for a in problem.allowed if ratios[a] >= least_ratio or a in problem.include
             ]
             problem = replace(problem, allowed=passed)
         if not as_published:
-            _check_informative(problem)
+            _check_informative(job, problem)
         return _mfdrrs(problem, ratios, least_gain, decay, as_published)
 
 
@@ -216,7 +222,8 @@ def _mfdrrs(
 ) -> Reduct:
     ranking = ratios.descending(problem.allowed)
     least_ratio = alpha * _third_quartile(ratios, ranking)
-    path, rows, paper_stop = Path(problem, ranking), problem.views.schema.rows, ""
+    path, rows = Path(problem, ranking), problem.encoder.rows
+    paper_stop: StopReason | None = None
     # The paper starts from γ = 0, and knows no target.
     before = path.loss if path.chosen else rows
     while path.is_open or (as_published and not problem.epsilon and not path.is_at_capacity):
@@ -232,7 +239,7 @@ def _mfdrrs(
             note = f"the paper stops before this ({paper_stop})"
         path.add([attribute], loss, note=note)
         before = loss
-    reason = paper_stop if as_published else ""
+    reason = paper_stop if as_published else None
     return path.finish("mfdrrs", None, prune=not as_published, stop_reason=reason)
 
 
@@ -244,11 +251,11 @@ def _third_quartile(ratios: Ratios, descending: list[int]) -> Fraction:
     return upper - (upper - lower) * quarters / 4
 
 
-def _check_informative(problem: Problem) -> None:
+def _check_informative(job: Job, problem: Problem) -> None:
     if not problem.allowed:
         raise ValueError("theta and exclude leave no attributes to choose from")
-    if problem.target == problem.views.schema.rows:
-        empty = problem.views.measure("conflicts", problem.on).empty
+    if problem.target == problem.encoder.rows:
+        empty = job.measure("conflicts").empty
         if empty.add(problem.allowed).loss < empty.loss:
             raise ValueError(
                 "γ is 0 even with all attributes: every row agrees with a row of another class, so "

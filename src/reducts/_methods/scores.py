@@ -1,29 +1,26 @@
 """Scores of attributes and of subsets, and the kernels' own outputs."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from .._backend.base import Array
+from .._backend.base import HOST, Array, Device
 from .._backend.choice import BackendName
-from .._encoding.schema import ColumnNames, Schema
-from .._kernels.dominance import class_sums
-from .._kernels.hashing import pair_keys
-from .._search.problem import whole
-from .._search.result import Reduct
-from .._table.table import working
-
-Subset = ColumnNames | Reduct | None
-
-
-def attributes_of(schema: Schema, subset: Subset) -> Sequence[int]:
-    if subset is None:
-        return range(len(schema.columns))
-    return schema.find(subset.names if isinstance(subset, Reduct) else subset, "subset")
+from .._distributed.cluster import Client
+from .._distributed.routing import find_ratios
+from .._measures.dominance.cones import class_sums
+from .._measures.dominance.criteria import criteria_of
+from .._measures.equivalence.binning import codes_of
+from .._measures.equivalence.hashing import pair_keys
+from .._table.options import ColumnNames, whole_number
+from .job import working
 
 
 def mfdr(
-    X: Any, y: Any = None, *, backend: BackendName = None, device: Any = None, client: Any = None
+    X: object,
+    y: object = None,
+    *,
+    backend: BackendName = None,
+    device: Device = None,
+    client: Client = None,
 ) -> Array:
     """The modified Fisher discriminant ratio of each of `Table.attributes`, as a float64 array.
 
@@ -34,18 +31,18 @@ def mfdr(
     >>> reducts.mfdr(reducts.datasets.weather()).round(3).tolist()
     [0.135, 0.018, 0.25, 0.071]
     """
-    with working("mfdr", X, y, backend, device, client) as (views, on):
-        return on.xp.asarray(views.fisher(on).floats(), dtype=on.xp.float64, device=on.device)
+    with working("mfdr", X, y, backend, device, client) as job:
+        return job.on.adopt(HOST.xp.asarray(find_ratios(job.stored, job.on).floats()))
 
 
 def dependency(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    subset: Subset = None,
+    subset: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> float:
     """γ: the share of rows that agree on `subset` only with rows of their own class.
 
@@ -58,13 +55,13 @@ def dependency(
 
 
 def wind(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    subset: Subset = None,
+    subset: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> float:
     """The mean, over pairs of classes, of the share of their rows' pairs that do not dominate.
 
@@ -77,13 +74,13 @@ def wind(
 
 
 def quality(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    subset: Subset = None,
+    subset: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> float:
     """The share of rows in no inversion, where a row of a lower class dominates one of a higher.
 
@@ -96,21 +93,27 @@ def quality(
 
 
 def _score(
-    name: str, X: Any, y: Any, subset: Subset, backend: BackendName, device: Any, client: Any
+    name: str,
+    X: object,
+    y: object,
+    subset: ColumnNames | None,
+    backend: BackendName,
+    device: Device,
+    client: Client,
 ) -> float:
-    with working(name, X, y, backend, device, client) as (views, on):
-        attributes, measure = attributes_of(views.schema, subset), views.measure(name, on)
-        return measure.score(measure.empty.add(attributes).loss)
+    with working(name, X, y, backend, device, client) as job:
+        attributes, measure = job.encoder.subset(subset), job.measure(name)
+        return measure.score(measure.loss(attributes))
 
 
 def dominance_sums(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
-    subset: Subset = None,
+    subset: ColumnNames | None = None,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> Array:
     """A K × K int64 array: [i, j] counts the pairs where a row of class j dominates one of class i.
 
@@ -122,9 +125,9 @@ def dominance_sums(
     >>> reducts.dominance_sums(reducts.datasets.handr_example()).tolist()
     [[4, 6, 6], [0, 7, 9], [0, 0, 5]]
     """
-    with working("dominance_sums", X, y, backend, device, client) as (views, on):
-        attributes = attributes_of(views.schema, subset)
-        return class_sums(views.criteria(on), attributes, (), "all")[0, ...]
+    with working("dominance_sums", X, y, backend, device, client) as job:
+        attributes = job.encoder.subset(subset)
+        return class_sums(criteria_of(job.rows, job.on), attributes, (), "all")[0, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,13 +154,13 @@ class DiscernibilityHash:
 
 
 def discernibility_hash(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
     max_bytes: int = 1 << 31,
     backend: BackendName = None,
-    device: Any = None,
-    client: Any = None,
+    device: Device = None,
+    client: Client = None,
 ) -> DiscernibilityHash:
     """FSDH's hash of all pairs of rows with different decisions. No search here needs it.
 
@@ -173,7 +176,7 @@ def discernibility_hash(
     >>> len(found), round(found.compression_rate, 3)
     (8, 0.381)
     """
-    with working("discernibility_hash", X, y, backend, device, client) as (views, on):
-        keys, counts = pair_keys(views.codes(on), whole(max_bytes, "max_bytes"))
-        pairs = views.schema.rows * (views.schema.rows - 1) // 2
+    with working("discernibility_hash", X, y, backend, device, client) as job:
+        keys, counts = pair_keys(codes_of(job.rows, job.on), whole_number(max_bytes, "max_bytes"))
+        pairs = job.encoder.rows * (job.encoder.rows - 1) // 2
         return DiscernibilityHash(keys, counts, counts.shape[0] / pairs if pairs else 0.0)

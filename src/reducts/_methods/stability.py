@@ -5,25 +5,25 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
-from .._backend.base import Array
+from .._backend.base import Array, Backend, Device
 from .._backend.choice import BackendName
 from .._backend.primitives import take
 from .._backend.progress import advance, unwatched
-from .._kernels.partition import Codes
-from .._measures.nominal import Nominal, Rule
+from .._measures.equivalence.measures import Blocks, Conflicts
+from .._measures.equivalence.partition import Codes, one_block
 from .._search.greedy import Path
-from .._search.problem import Problem, decimal, pose, whole
-from .._table.display import Report, Reporting, figure, plural
-from .._table.table import working
-from .._table.views import Views
+from .._search.problem import Problem, pose
+from .._search.shown import Shown
+from .._table.encoded import Encoded
+from .._table.options import exact_number, whole_number
+from .job import working
 
 _FEWEST_COLUMNS = 10
 
 
 @dataclass(frozen=True, repr=False)
-class StableRanking(Reporting):
+class StableRanking(Shown):
     """All attributes, the most frequent first. Print it.
 
     Attributes
@@ -50,21 +50,10 @@ class StableRanking(Reporting):
             f"StableRanking(above_chance={self.above_chance!r}, chance_level={self.chance_level})"
         )
 
-    def _report(self) -> Report:
-        above = len(self.above_chance)
-        lines = [
-            [name, figure(frequency), "above chance" if frequency > self.chance_level else ""]
-            for name, frequency in zip(self.names[: max(20, above)], self.frequencies, strict=False)
-        ]
-        title = (
-            f"{plural(above, 'attribute')} above the chance level of {figure(self.chance_level)}"
-        )
-        return Report(title, ["attribute", "frequency", ""], lines)
-
 
 def stable_ranking(
-    X: Any,
-    y: Any = None,
+    X: object,
+    y: object = None,
     *,
     resamples: int = 200,
     row_share: float = 0.5,
@@ -73,7 +62,7 @@ def stable_ranking(
     shuffles: int = 19,
     seed: int = 0,
     backend: BackendName = None,
-    device: Any = None,
+    device: Device = None,
 ) -> StableRanking:
     """Rank the attributes of a wide table, where a single reduct would be mostly luck.
 
@@ -98,28 +87,33 @@ def stable_ranking(
     >>> sorted(reducts.stable_ranking(X, y, resamples=20, shuffles=3).names[:2])
     ['x0', 'x1']
     """
-    shares = [decimal(row_share, "row_share"), decimal(column_share, "column_share")]
+    shares = [exact_number(row_share, "row_share"), exact_number(column_share, "column_share")]
     if not all(0 < share <= 1 for share in shares):
         raise ValueError("row_share and column_share must be above 0 and at most 1")
-    resamples, shuffles = whole(resamples, "resamples", 1), whole(shuffles, "shuffles", 1)
-    generator = random.Random(whole(seed, "seed"))
-    with working("stable_ranking", X, y, backend, device) as (views, on):
-        problem = pose(_without_mdlp(views), on, "conflicts", epsilon=epsilon)
+    resamples, shuffles = (
+        whole_number(resamples, "resamples", 1),
+        whole_number(shuffles, "shuffles", 1),
+    )
+    generator = random.Random(whole_number(seed, "seed"))
+    with working("stable_ranking", X, y, backend, device) as job:
+        conflicts = Conflicts(_without_mdlp(job.rows), job.on)
+        problem = pose(job.encoder, conflicts, epsilon=epsilon)
         groups = max(1, min(round(1 / shares[1]), len(problem.allowed) // _FEWEST_COLUMNS))
         offers = -(-resamples // groups)
-        labelings = _labelings(problem.views.codes(on), shuffles, generator)
+        labelings = _labelings(conflicts.codes, shuffles, generator)
         tallies: list[Counter[int]] = [Counter() for _ in labelings]
-        draws = _draws(problem, shares[0], groups, offers, generator)
+        draws = _draws(job.on, problem, shares[0], groups, offers, generator)
         for done, (rows, columns) in enumerate(draws):
             advance(done, offers * groups)
             for codes, tally in zip(labelings, tallies, strict=True):
-                measure = Nominal(Rule(on, "conflicts"), codes, rows)
+                measure = Conflicts.of_codes(codes, conflicts.rows)
+                measure.empty = Blocks(measure, one_block(codes, rows))
                 tally.update(_approximate(replace(problem, measure=measure, allowed=columns)))
         true, *shuffled = tallies
         ranking = sorted(problem.allowed, key=lambda attribute: -true[attribute])
         return StableRanking(
-            problem.positions(ranking),
-            problem.names(ranking),
+            problem.encoder.positions(ranking),
+            problem.encoder.names(ranking),
             tuple(true[attribute] / offers for attribute in ranking),
             max(max(tally.values(), default=0) for tally in shuffled) / offers,
         )
@@ -133,16 +127,21 @@ def _labelings(codes: Codes, shuffles: int, generator: random.Random) -> list[Co
 
 
 def _draws(
-    problem: Problem, row_share: Fraction, groups: int, offers: int, generator: random.Random
+    on: Backend,
+    problem: Problem,
+    row_share: Fraction,
+    groups: int,
+    offers: int,
+    generator: random.Random,
 ) -> Iterator[tuple[Array, list[int]]]:
     """Rows and columns, such that each column is offered `offers` times."""
-    rows = problem.views.schema.rows
+    rows = problem.encoder.rows
     for _ in range(offers):
         # Shuffled, so that no column wins ties for standing further left.
         columns = generator.sample(problem.allowed, len(problem.allowed))
         for group in range(groups):
             sample = generator.sample(range(rows), max(1, round(rows * row_share)))
-            yield problem.on.integers(sorted(sample)), columns[group::groups]
+            yield on.integers(sorted(sample)), columns[group::groups]
 
 
 def _approximate(problem: Problem) -> list[int]:
@@ -153,11 +152,11 @@ def _approximate(problem: Problem) -> list[int]:
     return path.chosen
 
 
-def _without_mdlp(views: Views) -> Views:
-    schema = views.schema
+def _without_mdlp(table: Encoded) -> Encoded:
+    encoder = table.encoder
     options = replace(
-        schema.options,
-        binning=3 if schema.options.binning == "mdlp" else schema.options.binning,
-        binnings={at: 3 if how == "mdlp" else how for at, how in schema.options.binnings.items()},
+        encoder.options,
+        binning=3 if encoder.options.binning == "mdlp" else encoder.options.binning,
+        binnings={at: 3 if how == "mdlp" else how for at, how in encoder.options.binnings.items()},
     )
-    return Views(replace(views.encoded, schema=replace(schema, options=options)))
+    return replace(table, encoder=replace(encoder, options=options))

@@ -11,7 +11,7 @@ from itertools import islice
 
 from .._backend.progress import advance, announce
 from .._measures.protocol import State
-from .family import Family, mask_of, members
+from .difference_sets import DifferenceSets, mask_of, members
 from .problem import Problem
 
 _SETS_CONSIDERED = 24
@@ -31,28 +31,29 @@ class _Node:
     checks: int = 0
 
 
-def enumerate_reducts(problem: Problem, max_size: int | None) -> Iterator[list[int]]:
+def enumerate_reducts(
+    problem: Problem, known: DifferenceSets, max_size: int | None
+) -> Iterator[list[int]]:
     fixed = sorted({*problem.include, *problem.core()})
     room = len(problem.allowed) if max_size is None else max_size - len(fixed)
     if room < 0:
         return
     announce("listing reducts")
-    family = Family(problem.measure.witnesses(problem.allowed))
     free = mask_of(problem.allowed) & ~mask_of(fixed)
     stack = [_Node(-1, 0, [], free, state=problem.measure.empty.add(fixed))]
     while stack:
         node = stack[-1]
         if node.branches is None:
-            if family.everything == node.covered:
+            if known.everything == node.covered:
                 chosen = [*fixed, *(below.attribute for below in stack[1:])]
                 if _state_of(stack).loss <= problem.target:
                     yield sorted(chosen)
                     stack.pop()
                     continue
-                family.refute(chosen)
-            missed = family.everything & ~node.covered
+                known.refute(chosen)
+            missed = known.everything & ~node.covered
             node.branches = (
-                _fewest_ways(family, missed, node.candidates) if len(stack) <= room else 0
+                _fewest_ways(known, missed, node.candidates) if len(stack) <= room else 0
             )
             node.candidates &= ~node.branches
         if not node.branches:
@@ -62,7 +63,7 @@ def enumerate_reducts(problem: Problem, max_size: int | None) -> Iterator[list[i
             continue
         lowest = node.branches & -node.branches
         attribute = lowest.bit_length() - 1
-        hit = family.hit_by[attribute]
+        hit = known.hit_by[attribute]
         critical = [sets & ~hit for sets in node.critical]
         if all(critical):
             critical.append(hit & ~node.covered)
@@ -72,10 +73,10 @@ def enumerate_reducts(problem: Problem, max_size: int | None) -> Iterator[list[i
         node.candidates |= lowest
 
 
-def _fewest_ways(family: Family, missed: int, candidates: int) -> int:
+def _fewest_ways(known: DifferenceSets, missed: int, candidates: int) -> int:
     """The candidates that hit the missed set which leaves the least choice."""
     indices = islice(members(missed), _SETS_CONSIDERED)
-    return min((family.sets[index] & candidates for index in indices), key=int.bit_count)
+    return min((known.sets[index] & candidates for index in indices), key=int.bit_count)
 
 
 def _state_of(stack: Sequence[_Node]) -> State:

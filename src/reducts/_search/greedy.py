@@ -6,7 +6,7 @@ from itertools import filterfalse
 from .._backend.progress import announce
 from .._measures.protocol import State
 from .problem import Problem
-from .result import Reduct, Step
+from .result import Action, Reduct, Step, StopReason
 
 
 class Path:
@@ -57,7 +57,7 @@ class Path:
         self,
         attributes: Sequence[int],
         loss: int | None = None,
-        action: str = "add",
+        action: Action = "add",
         note: str = "",
     ) -> None:
         if not attributes:
@@ -85,7 +85,12 @@ class Path:
             self.steps.append(problem.step("drop", dropped, self.loss))
 
     def finish(
-        self, method: str, core: Sequence[int] | None, *, prune: bool, stop_reason: str = ""
+        self,
+        method: str,
+        core: Sequence[int] | None,
+        *,
+        prune: bool,
+        stop_reason: StopReason | None = None,
     ) -> Reduct:
         problem = self.problem
         if core is None:
@@ -93,11 +98,10 @@ class Path:
         if prune:
             self.prune(core)
         if not stop_reason:
-            short = "epsilon" if self.loss <= problem.limit else "max_attributes"
+            short: StopReason = "epsilon" if self.loss <= problem.limit else "max_attributes"
             stop_reason = "full_score" if self.loss <= problem.target else short
-        return problem.result(
-            method, self.chosen, self.loss, self.steps, stop_reason, core=core, pruned=prune
-        )
+        found = self.chosen, self.loss, self.steps, stop_reason
+        return problem.result(method, *found, core=core, pruned=prune)
 
 
 def greedy_reduct(
@@ -118,7 +122,7 @@ def greedy_reduct(
 def pruned(problem: Problem, chosen: Sequence[int], core: Sequence[int], limit: int) -> list[int]:
     """What is left after trying to drop each attribute outside `include`, the last one first."""
     measure, fixed = problem.measure, set(problem.include)
-    if not problem.is_monotone:
+    if not problem.measure.is_monotone:
         return _pruned_one_by_one(problem, list(chosen), limit)
     if limit == problem.target:
         # Usually every attribute is needed, and showing that at once is the cheaper way.
@@ -147,6 +151,6 @@ def _pruned_one_by_one(problem: Problem, chosen: list[int], limit: int) -> list[
         size = len(chosen)
         for attribute in [a for a in reversed(chosen) if a not in problem.include]:
             rest = [other for other in chosen if other != attribute]
-            chosen = rest if problem.loss_of(rest) <= limit else chosen
+            chosen = rest if problem.measure.loss(rest) <= limit else chosen
         if len(chosen) == size:
             return chosen

@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from .._backend.base import HOST, Array, Backend, read, to_host
+from .._backend.base import HOST, Array, Backend, fetch, to_host
 from .._backend.primitives import take, unsort
-from .._kernels.bitsets import Block, blocks, cut
-from .._kernels.criteria import Criteria
-from .._kernels.dominance import candidate_batches, class_sums, sums_within
-from .._kernels.witnesses import sole_witnesses
-from .._measures.wind import WindWeights
-from .._table.views import Views
-from .greedy import greedy_reduct
-from .problem import pose
+from .._measures.dominance.bitsets import Patch, cut, patches
+from .._measures.dominance.cones import candidate_batches, class_sums, sums_within
+from .._measures.dominance.criteria import Criteria, criteria_of
+from .._measures.dominance.measures import Wind
+from .._measures.dominance.wind import WindWeights
+from .._measures.dominance.witnesses import sole_witnesses
+from .._measures.protocol import Measure
+from .._table.encoded import Encoded
+from .._table.levels import locate
+from .greedy import Path, greedy_reduct
+from .problem import Problem, pose
 
 Pair = tuple[int, int]
 
@@ -22,7 +25,7 @@ Pair = tuple[int, int]
 class Tracked:
     """A table with its class-pair counts and a reduct. Updates make a new one."""
 
-    views: Views
+    table: Encoded
     sums: Array
     """K × K, on the host."""
     witnesses: Mapping[int, Pair]
@@ -31,50 +34,45 @@ class Tracked:
     """The chosen attributes whose witness fails on no other attribute at all."""
 
 
-def track(views: Views, on: Backend) -> Tracked:
-    criteria, schema = views.criteria(on), views.schema
-    chosen = schema.find(greedy_reduct(pose(views, on, "wind"), "handr").indices, "reduct")
-    sums = to_host(class_sums(criteria, range(len(schema.columns)), (), "all"))[0]
-    return Tracked(views, sums, *_proven(criteria, chosen, {}, frozenset(), chosen))
+def track(table: Encoded, on: Backend) -> Tracked:
+    wind, everything = Wind(table, on), table.encoder.everything
+    criteria, sums = wind.criteria, to_host(class_sums(wind.criteria, everything, (), "all"))[0]
+    problem = pose(table.encoder, wind).knowing(lambda: wind.weights.loss(sums))
+    chosen = table.encoder.find(greedy_reduct(problem, "handr").names, "reduct")
+    return Tracked(table, sums, *_proven(criteria, chosen, {}, frozenset(), chosen))
 
 
-def after_adding(before: Tracked, views: Views, on: Backend) -> Tracked:
-    """`views` holds the old rows, then the new ones."""
-    old, everything = before.views.schema, range(len(views.schema.columns))
+def after_adding(before: Tracked, table: Encoded, on: Backend) -> Tracked:
+    """`table` holds the old rows, then the new ones."""
+    old, everything = before.table.encoder, table.encoder.everything
     # With one class every set is as good as any other, so its counts say nothing about a reduct.
     if old.decision.size == 1:
-        return track(views, on)
-    change = _Change(views.criteria(on, apart=on.arange(views.schema.rows) >= old.rows))
-    sums = change.sums(everything)[0]
-    chosen, weights = list(before.witnesses), WindWeights.of(views.class_sizes(on))
-    target = weights.loss(sums)
+        return track(table, on)
+    change = _Change(table, on, on.arange(table.encoder.rows) >= old.rows)
+    sums, chosen = change.sums(everything)[0], list(before.witnesses)
     # The reduct kept all old pairs, so only new ones can call for more attributes.
-    loss = target if len(chosen) == len(everything) else weights.loss(change.sums(chosen)[0])
-    while loss > target:
-        candidates = [attribute for attribute in everything if attribute not in chosen]
-        batches = candidate_batches(change.criteria, candidates)
-        losses = [loss for batch in batches for loss in weights.losses(change.sums(chosen, batch))]
-        loss = min(losses)
-        chosen.append(candidates[losses.index(loss)])
+    problem = Problem(table.encoder, change, list(everything), chosen)
+    path = Path(problem.knowing(lambda: change.weights.loss(sums)))
+    path.extend()
+    chosen = path.chosen
     doubtful = [attribute for attribute in chosen if attribute not in before.core]
-    promoted = sole_witnesses(change.criteria, everything, doubtful, change.blocks)
+    promoted = sole_witnesses(change.criteria, everything, doubtful, change.patches)
     witnesses = _still_valid(change.criteria, before.witnesses, chosen[len(before.witnesses) :])
-    witnesses |= sole_witnesses(
-        change.criteria, chosen, [a for a in chosen if a not in witnesses | promoted], change.blocks
-    )
-    places = _class_places(before.views, views)
+    lacking = [attribute for attribute in chosen if attribute not in witnesses | promoted]
+    witnesses |= sole_witnesses(change.criteria, chosen, lacking, change.patches)
+    places = _class_places(before.table, table)
     sums[places[:, None], places] += before.sums
     proofs = _proven(change.criteria, chosen, witnesses | promoted, before.core.union(promoted), [])
-    return Tracked(views, sums, *proofs)
+    return Tracked(table, sums, *proofs)
 
 
-def after_removing(before: Tracked, views: Views, removed: Array, on: Backend) -> Tracked:
-    """`views` holds the rows outside the host mask `removed`."""
-    if views.schema.decision.size == 1:
-        return track(views, on)
-    change = _Change(before.views.criteria(on, apart=on.adopt(removed)))
-    places = _class_places(views, before.views)
-    sums = (before.sums - change.sums(range(len(views.schema.columns)))[0])[places[:, None], places]
+def after_removing(before: Tracked, table: Encoded, removed: Array, on: Backend) -> Tracked:
+    """`table` holds the rows outside the host mask `removed`."""
+    if table.encoder.decision.size == 1:
+        return track(table, on)
+    change = _Change(before.table, on, on.adopt(removed))
+    places = _class_places(table, before.table)
+    sums = (before.sums - change.sums(table.encoder.everything)[0])[places[:, None], places]
     moved = HOST.xp.cumulative_sum(~removed) - 1
     witnesses = {
         attribute: (int(moved[low]), int(moved[high]))
@@ -83,24 +81,30 @@ def after_removing(before: Tracked, views: Views, removed: Array, on: Backend) -
     }
     core, lost = before.core.intersection(witnesses), sorted(before.core.difference(witnesses))
     if len(witnesses) == len(before.witnesses):
-        return Tracked(views, sums, witnesses, core)
+        return Tracked(table, sums, witnesses, core)
     return Tracked(
-        views, sums, *_proven(views.criteria(on), list(before.witnesses), witnesses, core, lost)
+        table, sums, *_proven(criteria_of(table, on), list(before.witnesses), witnesses, core, lost)
     )
 
 
-@dataclass(frozen=True)
-class _Change:
-    """The pairs with a changed row. Changed rows form K further classes, so each is one run."""
+class _Change(Measure):
+    """WIND's loss among the pairs with a changed row. Those rows form K further classes."""
 
-    criteria: Criteria
+    name = Wind.name
+
+    def __init__(self, table: Encoded, on: Backend, changed: Array) -> None:
+        self.criteria = criteria_of(table, on, changed)
+        self.weights = WindWeights.of(table.class_sizes(on))
+
+    def loss(self, attributes: Sequence[int]) -> int:
+        return self.weights.loss(self.sums(attributes)[0])
+
+    def losses(self, chosen: Sequence[int], candidates: Sequence[int]) -> list[int]:
+        batches = candidate_batches(self.criteria, candidates)
+        return [loss for part in batches for loss in self.weights.losses(self.sums(chosen, part))]
 
     @cached_property
-    def converse(self) -> Criteria:
-        return self.criteria.flipped()
-
-    @cached_property
-    def blocks(self) -> list[Block]:
+    def patches(self) -> list[Patch]:
         classes = len(self.criteria.classes) // 2
         changed = self._against(range(2 * classes), self._changed)
         return changed + self._against(range(classes, 2 * classes), slice(0, self._changed.start))
@@ -108,14 +112,9 @@ class _Change:
     def sums(self, chosen: Sequence[int], candidates: Sequence[int] = ()) -> Array:
         # Wide bitsets are the efficient ones, so the unchanged rows form them in both directions.
         xp, classes = HOST.xp, len(self.criteria.classes) // 2
-        dominated, dominating = (
-            to_host(
-                sums_within(
-                    relation, chosen, candidates, self._against(range(labels), self._changed)
-                )
-            )
-            for relation, labels in ((self.criteria, 2 * classes), (self.converse, classes))
-        )
+        by_all, by_unchanged = (self._against(range(k * classes), self._changed) for k in (2, 1))
+        dominated = to_host(sums_within(self.criteria, chosen, candidates, by_all))
+        dominating = to_host(sums_within(self.criteria.converse, chosen, candidates, by_unchanged))
         sums = dominated + xp.matrix_transpose(dominating)
         return xp.sum(xp.reshape(sums, (-1, 2, classes, 2, classes)), axis=(1, 3))
 
@@ -123,14 +122,13 @@ class _Change:
     def _changed(self) -> slice:
         return slice(self.criteria.class_edges[len(self.criteria.classes) // 2], self.criteria.rows)
 
-    def _against(self, labels: range, rows: slice) -> list[Block]:
-        wholes = [Block(self.criteria.classes[label], rows, label) for label in labels]
-        return [block for whole in wholes for block in cut(self.criteria, whole)]
+    def _against(self, labels: range, rows: slice) -> list[Patch]:
+        wholes = [Patch(self.criteria.classes[label], rows, label) for label in labels]
+        return [patch for whole in wholes for patch in cut(self.criteria, whole)]
 
 
-def _class_places(fewer: Views, more: Views) -> Array:
-    place = {value: index for index, value in enumerate(more.schema.decision.values())}
-    return HOST.integers([place[value] for value in fewer.schema.decision.values()])
+def _class_places(fewer: Encoded, more: Encoded) -> Array:
+    return locate(fewer.encoder.decision, more.encoder.decision)[:-1]
 
 
 def _still_valid(
@@ -140,12 +138,9 @@ def _still_valid(
     if not added or not witnesses:
         return dict(witnesses)
     on = criteria.on
-    pairs = take(
-        on,
-        unsort(on, on.arange(criteria.rows), criteria.order),
-        on.integers(list(witnesses.values())),
-    )
-    holds = read(on.xp.all(criteria.relation(added)(pairs[:, 0], pairs[:, 1]), axis=1))
+    places = unsort(on, on.arange(criteria.rows), criteria.order)
+    pairs = take(on, places, on.integers(list(witnesses.values())))
+    holds = fetch(on.xp.all(criteria.relation(added)(pairs[:, 0], pairs[:, 1]), axis=1))
     return {a: pair for (a, pair), valid in zip(witnesses.items(), holds, strict=True) if valid}
 
 
@@ -157,7 +152,7 @@ def _proven(
     maybe_core: Sequence[int],
 ) -> tuple[dict[int, Pair], frozenset[int]]:
     """Search the whole table for the witnesses that are lacking, and drop what has none."""
-    parts = blocks(criteria, "all")
+    parts = patches(criteria, "all")
     promoted = sole_witnesses(criteria, range(len(criteria.members)), maybe_core, parts)
     found = {**witnesses, **promoted}
     while lacking := [attribute for attribute in chosen if attribute not in found]:

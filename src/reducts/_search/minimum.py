@@ -9,23 +9,25 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from numbers import Real
 
 from .._backend.choice import require
 from .._backend.executor import interruptibly
 from .._backend.progress import announce
-from .family import Family, members
+from .difference_sets import DifferenceSets, members
 from .greedy import Path, pruned
 from .problem import Problem
-from .result import Reduct
+from .result import Reduct, StopReason
 
 
 def cheapest_reduct(
     problem: Problem, method: str, weights: Mapping[int, Fraction], time_limit: float
 ) -> Reduct:
+    if not isinstance(time_limit, Real) or math.isnan(time_limit) or time_limit < 0:
+        raise ValueError(f"time_limit must be a number of seconds, not {time_limit!r}")
     require("scipy.optimize", "exact")
     deadline = time.monotonic() + time_limit
-    core = problem.core()
+    known, core = DifferenceSets(problem.witnesses()), problem.core()
     fixed = sorted({*problem.include, *core})
 
     def cost(attributes: Sequence[int]) -> Fraction:
@@ -38,40 +40,41 @@ def cheapest_reduct(
     path.add([attribute for attribute in core if attribute not in problem.include])
     path.extend()
     best, bound = thinned(path.chosen), cost(fixed)
-    family = Family(problem.measure.witnesses(problem.allowed))
     extra: list[int] = []
     while bound < cost(best) and time.monotonic() < deadline:
         announce(f"best {float(cost(best)):g}, at least {float(bound):g}")
-        if not family.refute(fixed + extra):
+        if not known.refute(fixed + extra):
             best = min(best, thinned(fixed + extra), key=cost)
         # Quick guesses teach most of the sets, so the solver runs only once they stall.
-        extra = _guess(family, weights, extra)
+        extra = _guess(known, weights, extra)
         if cost(fixed + extra) >= cost(best) > bound:
             # Dearer attributes cannot help; capped, they leave the solver its precision.
-            prices = {a: min(weights[a], cost(best) - cost(fixed)) for a in family.hit_by}
-            solved, least = _solve(family, prices, deadline - time.monotonic())
+            prices = {a: min(weights[a], cost(best) - cost(fixed)) for a in known.hit_by}
+            solved, least = _solve(known, prices, deadline - time.monotonic())
             bound = max(bound, cost(fixed) + least)
             extra = extra if solved is None else solved
     chosen, optimal = sorted(best), bound >= cost(best)
     steps = [problem.step("select", chosen, problem.target)] if chosen else []
-    reason = "optimal" if optimal else "time_limit"
+    reason: StopReason = "optimal" if optimal else "time_limit"
     result = problem.result(method, chosen, problem.target, steps, reason, core=core, pruned=True)
     total, least = cost(best), min(bound, cost(best))
     return replace(result, is_optimal=optimal, cost=_plain(total), lower_bound=_plain(least))
 
 
-def _guess(family: Family, weights: Mapping[int, Fraction], last: Sequence[int]) -> list[int]:
+def _guess(
+    known: DifferenceSets, weights: Mapping[int, Fraction], last: Sequence[int]
+) -> list[int]:
     """The cheapest of a few greedy hitting sets: a fresh one, and repairs of the last."""
-    prices = {attribute: float(weights[attribute]) + 1e-300 for attribute in sorted(family.hit_by)}
+    prices = {attribute: float(weights[attribute]) + 1e-300 for attribute in sorted(known.hit_by)}
 
     def completed(chosen: list[int]) -> list[int]:
-        while missed := family.missed_by(chosen):
+        while missed := known.missed_by(chosen):
             chosen.append(
-                max(prices, key=lambda a: (family.hit_by[a] & missed).bit_count() / prices[a])
+                max(prices, key=lambda a: (known.hit_by[a] & missed).bit_count() / prices[a])
             )
         for attribute in sorted(chosen, key=prices.__getitem__, reverse=True):
             rest = [other for other in chosen if other != attribute]
-            chosen = chosen if family.missed_by(rest) else rest
+            chosen = chosen if known.missed_by(rest) else rest
         return chosen
 
     starts = [[], *([other for other in last if other != attribute] for attribute in last[:32])]
@@ -79,14 +82,14 @@ def _guess(family: Family, weights: Mapping[int, Fraction], last: Sequence[int])
 
 
 def _solve(
-    family: Family, weights: Mapping[int, Fraction], seconds: float
+    known: DifferenceSets, weights: Mapping[int, Fraction], seconds: float
 ) -> tuple[list[int] | None, Fraction]:
     """The cheapest hitting set that HiGHS finds in time, and the least that any can cost."""
     optimize, sparse = require("scipy.optimize", "exact"), require("scipy.sparse", "exact")
-    if not family.sets or seconds <= 0:
+    if not known.sets or seconds <= 0:
         return None, Fraction(0)
-    attributes = sorted(family.hit_by)
-    cells = [(row, at) for at, a in enumerate(attributes) for row in members(family.hit_by[a])]
+    attributes = sorted(known.hit_by)
+    cells = [(row, at) for at, a in enumerate(attributes) for row in members(known.hit_by[a])]
     matrix = sparse.csr_array(([1] * len(cells), tuple(zip(*cells, strict=True))))
     prices = [weights[attribute] for attribute in attributes]
     # Costs are multiples of `step`. In that unit the solver can round its bounds up.
@@ -94,7 +97,7 @@ def _solve(
         math.gcd(*(p.numerator for p in prices)) or 1, math.lcm(*(p.denominator for p in prices))
     )
     unit = max(step, max(prices) / 10**9)
-    solution: Any = interruptibly(
+    solution = interruptibly(
         lambda: optimize.milp(
             [float(price / unit) for price in prices],
             constraints=optimize.LinearConstraint(matrix, lb=1),

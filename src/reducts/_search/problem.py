@@ -1,84 +1,72 @@
 """A table, a measure and the user's limits: all that a search needs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from numbers import Integral, Real
-from typing import Any
+from typing import Self
 
-from .._backend.base import Backend
 from .._backend.progress import announce
-from .._encoding.schema import ColumnNames
-from .._measures.cones import CONE_MEASURES
-from .._measures.protocol import Measure, State
-from .._table.views import BINNED_MEASURES, Views
-from .result import Reduct, Step
-
-MEASURES = ("conflicts", "dependency", "wind", "inversions", "quality")
+from .._measures.protocol import Measure, Witnesses
+from .._table.encoder import Encoder
+from .._table.options import ColumnNames, exact_number, whole_number
+from .result import Action, Reduct, Step, StopReason
 
 
 @dataclass(frozen=True)
 class Problem:
-    views: Views
-    on: Backend
-    measure_name: str
+    encoder: Encoder
     measure: Measure
     allowed: list[int]
-    include: list[int]
-    epsilon: Fraction
-    max_attributes: int | None
-
-    @property
-    def is_monotone(self) -> bool:
-        return self.measure_name not in CONE_MEASURES
+    include: Sequence[int] = ()
+    epsilon: Fraction = Fraction(0)
+    max_attributes: int | None = None
 
     @cached_property
     def target(self) -> int:
         """The loss of all allowed attributes."""
         announce("scoring all attributes")
-        return self.loss_of(self.allowed)
+        return self.measure.loss(self.allowed)
 
     @cached_property
     def limit(self) -> int:
         """The highest loss that is good enough."""
         if not self.epsilon:
             return self.target
-        return self.target + math.floor(
-            self.epsilon * max(0, self.measure.empty.loss - self.target)
-        )
+        gain = max(0, self.measure.empty.loss - self.target)
+        return self.target + math.floor(self.epsilon * gain)
 
-    def find_target_from(self, state: State, rest: Sequence[int]) -> None:
-        """Unless it is known already; a state that has settled most rows gives it cheaply."""
+    def knowing(self, target: Callable[[], int]) -> Self:
+        """Take the target from a cheaper source than scoring all attributes, unless it is known."""
         if "target" not in vars(self):
-            vars(self)["target"] = state.add(rest).loss
+            vars(self)["target"] = target()
+        return self
 
-    def loss_of(self, attributes: Sequence[int]) -> int:
-        return self.measure.empty.add(attributes).loss
+    def witnesses(self) -> Witnesses:
+        if (finder := self.measure.witnesses(self.allowed)) is None:
+            raise ValueError(
+                f"exact searches go by pairs of rows, which the measure {self.measure.name!r} "
+                "cannot name here: use greedy, or another measure on a table in one process"
+            )
+        return finder
 
     def core(self, among: Sequence[int] | None = None) -> list[int]:
         """In column order. Any set that scores in full holds it, which narrows the search."""
         target = self.target
         announce("finding the core")
-        among = among if self.is_monotone else None
+        is_narrowed = among is not None and self.measure.is_monotone
         return self.measure.core(
-            self.allowed, target, self.allowed if among is None else sorted(among)
+            self.allowed, target, sorted(among or ()) if is_narrowed else self.allowed
         )
 
-    def positions(self, attributes: Sequence[int]) -> tuple[int, ...]:
-        return tuple(self.views.schema.attributes[attribute] for attribute in attributes)
-
-    def names(self, attributes: Sequence[int]) -> tuple[str, ...]:
-        return tuple(map(self.views.schema.name_of, attributes))
-
-    def step(self, action: str, attributes: Sequence[int], loss: int, note: str = "") -> Step:
-        score, schema = self.measure.score(loss), self.views.schema
-        if len(attributes) == 1 and action != "drop" and self.measure_name in BINNED_MEASURES:
-            unique = 2 < schema.rows == schema.columns[attributes[0]].size
-            if unique and attributes[0] not in schema.measurements:
+    def step(self, action: Action, attributes: Sequence[int], loss: int, note: str = "") -> Step:
+        score, encoder = self.measure.score(loss), self.encoder
+        if len(attributes) == 1 and action != "drop" and self.measure.sees_bins:
+            unique = 2 < encoder.rows == encoder.columns[attributes[0]].size
+            if unique and attributes[0] not in encoder.measurements:
                 note = f"{note} no two rows share a value: an ID to ignore?".strip()
-        return Step(action, self.positions(attributes), self.names(attributes), score, note)
+        return Step(action, encoder.positions(attributes), encoder.names(attributes), score, note)
 
     def result(
         self,
@@ -86,26 +74,28 @@ class Problem:
         chosen: Sequence[int],
         loss: int,
         steps: Sequence[Step],
-        stop_reason: str,
+        stop_reason: StopReason,
         *,
         core: Sequence[int],
         pruned: bool,
     ) -> Reduct:
         """`pruned` spares a check: nothing outside `include` can go without passing `limit`."""
-        schema, in_full = self.views.schema, loss <= self.target
+        encoder, in_full = self.encoder, loss <= self.target
         doubtful = sorted(
-            set(self.include if pruned else chosen).difference(core if self.is_monotone else ())
+            set(self.include if pruned else chosen).difference(
+                core if self.measure.is_monotone else ()
+            )
         )
         is_reduct = in_full and self.measure.core(chosen, self.target, doubtful) == doubtful
         gain = 0 if in_full else self.measure.empty.loss - self.target
-        binned = schema.measurements if self.measure_name in BINNED_MEASURES else []
+        binned = encoder.measurements if self.measure.sees_bins else []
         return Reduct(
-            indices=self.positions(chosen),
-            names=self.names(chosen),
-            target=schema.names[schema.decision_at],
+            indices=encoder.positions(chosen),
+            names=encoder.names(chosen),
+            target=encoder.options.target,
             method=method,
-            measure=self.measure_name,
-            core=self.positions(core),
+            measure=self.measure.name,
+            core=encoder.positions(core),
             score=self.measure.score(loss),
             full_score=self.measure.score(self.target),
             is_reduct=is_reduct,
@@ -113,53 +103,31 @@ class Problem:
             steps=tuple(steps),
             given_up=(loss - self.target) / gain if gain > 0 else float(not in_full),
             candidates=len(self.allowed),
-            excluded=self.positions(
-                sorted(set(range(len(schema.columns))).difference(self.allowed))
-            ),
-            discretized=self.names(binned),
-            identifiers=tuple(schema.names[at] for at in schema.identifiers),
+            excluded=encoder.positions(sorted(set(encoder.everything).difference(self.allowed))),
+            discretized=encoder.names(binned),
+            identifiers=encoder.identifier_names,
         )
 
 
 def pose(
-    views: Views,
-    on: Backend,
-    measure: str,
+    encoder: Encoder,
+    measure: Measure,
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
     epsilon: float = 0,
     max_attributes: int | None = None,
 ) -> Problem:
     """Check the user's limits against the table."""
-    schema = views.schema
-    included = [] if include is None else schema.find(include, "include")
-    excluded = set() if exclude is None else set(schema.find(exclude, "exclude", unused_too=True))
+    included = encoder.find(include, "include")
+    excluded = set(encoder.find(exclude, "exclude", unused_too=True))
     if both := excluded.intersection(included):
-        raise ValueError(f"column {schema.name_of(min(both))!r} is in both include and exclude")
-    share = decimal(epsilon, "epsilon")
+        raise ValueError(f"column {encoder.name_of(min(both))!r} is in both include and exclude")
+    share = exact_number(epsilon, "epsilon")
     if not 0 <= share < 1:
         raise ValueError(f"epsilon must be at least 0 and below 1, not {epsilon!r}")
-    if max_attributes is not None and whole(max_attributes, "max_attributes") < len(included):
+    if max_attributes is not None and whole_number(max_attributes, "max_attributes") < len(
+        included
+    ):
         raise ValueError(f"max_attributes is {max_attributes}, but include lists {len(included)}")
-    allowed = [attribute for attribute in range(len(schema.columns)) if attribute not in excluded]
-    bound = views.measure(measure, on)
-    return Problem(views, on, measure, bound, allowed, included, share, max_attributes)
-
-
-def known_measure(name: str) -> str:
-    if name not in MEASURES:
-        raise ValueError(f"measure must be one of {', '.join(map(repr, MEASURES))}, not {name!r}")
-    return name
-
-
-def decimal(number: Any, option: str) -> Fraction:
-    """The number as it was typed: 0.001 is one thousandth, not the float nearest to that."""
-    if isinstance(number, bool) or not isinstance(number, Real) or not math.isfinite(number):
-        raise ValueError(f"{option} must be a finite number, not {number!r}")
-    return Fraction(str(number))
-
-
-def whole(number: Any, option: str, least: int = 0) -> int:
-    if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
-        raise ValueError(f"{option} must be a whole number from {least} up, not {number!r}")
-    return int(number)
+    allowed = [attribute for attribute in encoder.everything if attribute not in excluded]
+    return Problem(encoder, measure, allowed, included, share, max_attributes)

@@ -7,10 +7,10 @@ from fractions import Fraction
 from operator import add
 
 from .._backend.progress import announce
-from .._measures.nominal import Nominal, rule_for
+from .._measures.equivalence.measures import CellMeasure, Entropy
 from .greedy import Path
 from .problem import Problem
-from .result import Reduct
+from .result import Reduct, StopReason
 
 _CONTENDERS = 64
 
@@ -18,16 +18,14 @@ _CONTENDERS = 64
 def by_relevance(problem: Problem, method: str, share: Fraction) -> Reduct:
     """The most informative attributes, until they hold a share of the information of all."""
     path = Path(problem)
-    relevance = dict(
-        zip(problem.allowed, _information(_entropy(problem), problem.allowed), strict=True)
-    )
+    relevance = _information(_entropy(problem), problem.allowed)
     goal, held = share * sum(relevance.values()), sum(relevance[a] for a in path.chosen)
     for attribute in sorted(path.candidates, key=lambda a: -relevance[a]):
         if held >= goal or path.is_at_capacity:
             break
         path.add([attribute])
         held += relevance[attribute]
-    reason = "relevance" if held >= goal else "max_attributes"
+    reason: StopReason = "relevance" if held >= goal else "max_attributes"
     return path.finish(method, None, prune=False, stop_reason=reason)
 
 
@@ -54,26 +52,23 @@ def joint_information(problem: Problem, method: str) -> Reduct:
 def least_redundancy(problem: Problem, method: str) -> Reduct:
     """mRMR: the highest I(a; decision) less the mean, over the chosen s, of I(a; s)."""
     entropy = _entropy(problem)
-    relevance = dict(zip(problem.allowed, _information(entropy, problem.allowed), strict=True))
+    relevance = _information(entropy, problem.allowed)
     # Redundancy is never negative, so a candidate may wait until its relevance alone could win.
     waiting = sorted(problem.allowed, key=relevance.__getitem__)
     redundancy: dict[int, int] = {}
-    counted: list[Nominal] = []
+    counted: list[Entropy] = []
 
-    def charge(about: Nominal, attributes: Sequence[int]) -> None:
-        for attribute, shared in zip(attributes, _information(about, attributes), strict=True):
+    def charge(about: Entropy, attributes: Sequence[int]) -> None:
+        for attribute, shared in _information(about, attributes).items():
             redundancy[attribute] = redundancy.get(attribute, 0) + shared
 
     def best(path: Path) -> int:
         codes, weight = entropy.codes, max(1, len(path.chosen))
         for chosen in path.chosen[len(counted) :]:
             labels = codes.on.wide(codes.columns[chosen, :])
-            counted.append(
-                Nominal(entropy.rule, replace(codes, labels=labels, classes=codes.widths[chosen]))
-            )
-            charge(
-                counted[-1], [attribute for attribute in redundancy if attribute not in path.chosen]
-            )
+            about = replace(codes, labels=labels, classes=codes.widths[chosen])
+            counted.append(Entropy.of_codes(about, entropy.rows))
+            charge(counted[-1], [a for a in redundancy if a not in path.chosen])
         while True:
             merits = {
                 a: weight * relevance[a] - redundancy[a]
@@ -86,8 +81,8 @@ def least_redundancy(problem: Problem, method: str) -> Reduct:
                 waiting.pop() for _ in range(min(len(waiting), max(_CONTENDERS, len(redundancy))))
             ]
             redundancy.update(dict.fromkeys(admitted, 0))
-            for about in counted:
-                charge(about, admitted)
+            for other in counted:
+                charge(other, admitted)
 
     return _forward(problem, method, best)
 
@@ -100,16 +95,16 @@ def _forward(problem: Problem, method: str, best: Callable[[Path], int]) -> Redu
     ):
         announce(f"choosing attribute {len(path.chosen) + 1}")
         path.add([best(path)])
-    problem.find_target_from(path.state, path.candidates)
-    reason = "max_attributes" if path.is_at_capacity else ""
+    problem.knowing(lambda: path.state.add(path.candidates).loss)
+    reason: StopReason | None = "max_attributes" if path.is_at_capacity else None
     return path.finish(method, None, prune=False, stop_reason=reason)
 
 
-def _entropy(problem: Problem) -> Nominal:
-    views, on = problem.views, problem.on
-    return Nominal(rule_for("entropy", on, views.schema.rows), views.codes(on))
+def _entropy(problem: Problem) -> Entropy:
+    assert isinstance(problem.measure, CellMeasure)
+    return Entropy.of_codes(problem.measure.codes, problem.measure.rows)
 
 
-def _information(entropy: Nominal, attributes: Sequence[int]) -> list[int]:
-    whole = entropy.empty.loss
-    return [whole - loss for loss in entropy.empty.losses(attributes)] if attributes else []
+def _information(entropy: Entropy, attributes: Sequence[int]) -> dict[int, int]:
+    whole, losses = entropy.empty.loss, entropy.empty.losses(attributes) if attributes else []
+    return {attribute: whole - loss for attribute, loss in zip(attributes, losses, strict=True)}

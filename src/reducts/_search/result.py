@@ -1,33 +1,32 @@
 """What a search returns."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
-from .._table.display import Report, Reporting, figure, plural, some
+from .shown import Axes, Shown, draw
 
 FORMAT_VERSION = 1
 
-_STOP_REASONS = {
-    "epsilon": "it is within epsilon of the full score",
-    "max_attributes": "it reached max_attributes",
-    "min_gain": "the next gain is below tau",
-    "low_mfdr": "the next attribute's MFDR is below alpha × Q3",
-    "no_candidates": "no candidates were left",
-    "relevance": "the remaining attributes add too little information",
-    "time_limit": "time ran out",
-}
+Action: TypeAlias = Literal["include", "core", "add", "select", "drop"]
+StopReason: TypeAlias = Literal[
+    "full_score", "epsilon", "max_attributes", "min_gain", "low_mfdr", "no_candidates",
+    "relevance", "optimal", "time_limit",
+]  # fmt: skip
 
 
-def with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A dictionary that is the same after a trip through JSON."""
-    return {key: list(value) if isinstance(value, tuple) else value for key, value in fields}
+def as_json(result: Any) -> dict[str, Any]:
+    """A dataclass as a dictionary that is the same after a trip through JSON."""
+    fields = json.loads(json.dumps(asdict(result), default=str))
+    return {"format": FORMAT_VERSION, **fields}
 
 
 @dataclass(frozen=True)
 class Step:
     """One move of a search, and the score after it."""
 
-    action: str
+    action: Action
     """``"include"``, ``"core"``, ``"add"``, ``"select"`` or ``"drop"``."""
     indices: tuple[int, ...]
     names: tuple[str, ...]
@@ -36,8 +35,10 @@ class Step:
 
 
 @dataclass(frozen=True, repr=False)
-class Reduct(Reporting):
+class Reduct(Shown):
     """The attributes that a method chose, and how good they are. Print it for a report.
+
+    It iterates over its names.
 
     Attributes
     ----------
@@ -80,7 +81,7 @@ class Reduct(Reporting):
     score: float
     full_score: float
     is_reduct: bool
-    stop_reason: str
+    stop_reason: StopReason
     steps: tuple[Step, ...]
     given_up: float
     candidates: int
@@ -94,6 +95,9 @@ class Reduct(Reporting):
     def __len__(self) -> int:
         return len(self.indices)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
     def __repr__(self) -> str:
         return (
             f"Reduct(names={self.names!r}, method={self.method!r}, measure={self.measure!r}, "
@@ -102,59 +106,8 @@ class Reduct(Reporting):
 
     def to_dict(self) -> dict[str, Any]:
         """All fields as plain values for JSON, with this layout's version under ``"format"``."""
+        return as_json(self)
 
-        return {"format": FORMAT_VERSION, **asdict(self, dict_factory=with_lists)}
-
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: Axes = None) -> Axes:
         """Draw the score after each step, and return the Matplotlib axes."""
-        from .plot import plot_steps
-
-        return plot_steps(self, ax)
-
-    def _report(self) -> Report:
-        verdict = "a reduct" if self.is_reduct else "not a reduct"
-        chosen = f"{len(self)} of {plural(self.candidates, 'attribute')}"
-        return Report(
-            f"{self.method}: {chosen}, {verdict}"
-            + (f": {some(self.names, 12)}" if self.names else ""),
-            ["step", "attributes", self.measure, ""],
-            [
-                [step.action, some(step.names, 4), figure(step.score), step.note]
-                for step in self.steps
-            ],
-            self._notes(),
-        )
-
-    def _notes(self) -> list[str]:
-        notes = [
-            f"Deciding {self.target}, {self.measure}: {figure(self.score)}, and "
-            f"{figure(self.full_score)} with all attributes. The core has "
-            f"{plural(len(self.core), 'attribute')}."
-        ]
-        if self.stop_reason in _STOP_REASONS:
-            notes.append(f"Stopped because {_STOP_REASONS[self.stop_reason]}.")
-        if self.given_up > 0:
-            notes.append(
-                f"Gives up {100 * self.given_up:.3g}% of what all attributes gain over none."
-            )
-        elif not self.is_reduct:
-            notes.append("It scores in full, but some attributes could go: see reducts.verify.")
-        elif not self.names:
-            notes.append("By this measure all attributes together decide no better than none.")
-        if self.cost is not None and self.lower_bound is not None:
-            proof = (
-                "proven optimal"
-                if self.is_optimal
-                else f"at least {figure(self.lower_bound)} is needed"
-            )
-            notes.append(f"Cost {figure(self.cost)}: {proof}.")
-        if self.discretized:
-            notes.append(
-                f"Discretised: {some(self.discretized)}. Override with nominal or discretize."
-            )
-        if self.identifiers:
-            notes.append(
-                f"Left out as identifiers: {some(self.identifiers)}. Override with nominal or "
-                "numeric."
-            )
-        return notes
+        return draw(self, ax)

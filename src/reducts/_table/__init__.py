@@ -1,1 +1,1 @@
-"""The table that users hold, and the forms of it that the measures need."""
+"""From any input to levels and codes, and the fitted encoder that does so for new rows."""

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..._backend.choice import require
-from ..._encoding.schema import positions_of
-from ..._table.table import Table
+from ..._methods.table import Table
+from ..._table.options import Header
 
 if TYPE_CHECKING:
     from .loaded import Loaded
@@ -70,13 +70,18 @@ def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
 
     def named(*keys: str) -> list[str]:
         lists = [(key, options.get(key)) for key in keys if not _is_all(options.get(key))]
-        return [names[at] for key, given in lists for at in positions_of(given, names, key)]
+        return [
+            names[at]
+            for key, given in lists
+            for at in Header(names, len(names)).positions(given, key)
+        ]
 
     binned = ["discretize"] if isinstance(options.get("discretize"), Mapping) else []
     reranked = named("numeric", "order", *binned)
     taken = {*reranked, *named("nominal", "cost")}
+    targets = named("target") if options["target"] is not False else []
     for key, declared in loaded.roles.items():
-        kept = [n for n in declared if n not in taken and (key, n) != ("ignore", options["target"])]
+        kept = [n for n in declared if n not in taken and not (key == "ignore" and n in targets)]
         if kept and not _is_all(options.get(key)):
             options[key] = named(key) + kept
     if order := {name: values for name, values in loaded.order.items() if name not in reranked}:
@@ -88,5 +93,5 @@ def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
     return Table(respelt(loaded.frame, named("nominal", "ignore")), **options)
 
 
-def _is_all(option: Any) -> bool:
+def _is_all(option: object) -> bool:
     return isinstance(option, str) and option == "all"

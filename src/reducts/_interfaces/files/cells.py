@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..._encoding.schema import MOST_CATEGORY_NUMBERS
-from ..._encoding.words import GAPS_AMONG_NUMBERS
+from ..._table.roles import MOST_CATEGORY_NUMBERS
+from ..._table.text import GAPS_AMONG_NUMBERS
 
 PLAIN_WHOLE = r"-?(?:0|[1-9][0-9]{0,17})"
 PLAIN_FRACTIONAL = rf"{PLAIN_WHOLE}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"

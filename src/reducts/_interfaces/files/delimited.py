@@ -11,7 +11,7 @@ from itertools import chain, islice, zip_longest
 
 import polars as pl
 
-from ..._encoding.words import GAPS_AMONG_NUMBERS
+from ..._table.text import GAPS_AMONG_NUMBERS
 from .cells import PLAIN_FRACTIONAL, PLAIN_WHOLE, typed
 from .layout import SAMPLE_ROWS, find_layout, named
 from .loaded import Hints, Loaded

@@ -11,9 +11,9 @@ from typing import Any
 import polars as pl
 
 from ..._backend.choice import require
-from ..._encoding.words import listing
+from ..._table.levels import listing
+from .arff import read_arff, read_isf
 from .cells import typed
-from .declared import read_arff, read_isf
 from .delimited import read_delimited
 from .layout import SAMPLE_ROWS, find_layout, named
 from .loaded import Hints, Loaded

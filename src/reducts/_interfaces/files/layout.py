@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from ..._encoding.schema import UNNAMED_FIRST_COLUMN
-from ..._encoding.sources import default_names, distinct_names
-from ..._encoding.words import GAPS_AMONG_NUMBERS
+from ..._table.roles import UNNAMED_FIRST_COLUMN
+from ..._table.source import default_names, distinct_names
+from ..._table.text import GAPS_AMONG_NUMBERS
 from .cells import is_number, trimmed
 
 SAMPLE_ROWS = 200

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import polars as pl
 
-from ..._encoding.schema import positions_of
+from ..._table.options import Header
 
 
 @dataclass(frozen=True)
@@ -15,7 +14,7 @@ class Hints:
     decimal: str | None
     encoding: str | None
     sheet: str | int | None
-    nominal: Callable[[Sequence[str]], Any]
+    nominal: Callable[[Sequence[str]], object]
     """From the file's column names, the `nominal` option."""
 
     def categories(self, names: Sequence[str]) -> set[str]:
@@ -23,7 +22,7 @@ class Hints:
         nominal = self.nominal(names)
         if isinstance(nominal, str) and nominal == "all":
             return set()
-        return {names[at] for at in positions_of(nominal, names, "nominal")}
+        return {names[at] for at in Header(list(names), len(names)).positions(nominal, "nominal")}
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,13 @@ import pandas as pd
 from scipy import stats
 
 from ..._backend.choice import require
-from ..._table.display import Report, Reporting, figure
+from ..._search.shown import Axes, Shown, report_of
+from ..display import Report, figure
+from ..plot import new_axes
 
 ALL_ATTRIBUTES = "all attributes"
 
+# pandas can escape too, but not <, >, | or what follows a line break.
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -38,6 +41,7 @@ class Friedman:
         By Bonferroni–Dunn: how far a mean rank must lie from one control's to differ at `alpha`.
     """
 
+    __module__ = "reducts"
     ranks: dict[str, float]
     chi_squared: float
     p_value: float
@@ -55,7 +59,7 @@ class Friedman:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Reporting):
+class Comparison(Shown):
     """What `compare` found. Print it.
 
     Attributes
@@ -66,6 +70,7 @@ class Comparison(Reporting):
         on the training rows, `seconds`, and `error` if the method failed.
     """
 
+    __module__ = "reducts"
     results: pd.DataFrame
 
     def summary(self) -> pd.DataFrame:
@@ -123,31 +128,15 @@ class Comparison(Reporting):
         """The summary as a ``tabular``, for the booktabs package."""
         report = self._report()
         header, *lines = (
-            " & ".join(cell.translate(_LATEX) for cell in line) + r" \\"
-            for line in (report.header, *report.lines)
+            [c.translate(_LATEX) for c in row] for row in (report.header, *report.lines)
         )
-        opening = rf"\begin{{tabular}}{{ll{'r' * (len(report.header) - 2)}}}"
-        return "\n".join(
-            [
-                opening,
-                r"\toprule",
-                header,
-                r"\midrule",
-                *lines,
-                r"\bottomrule",
-                r"\end{tabular}",
-                "",
-            ]
-        )
+        layout = "ll" + "r" * (len(header) - 2)
+        return str(pd.DataFrame(lines, columns=header).to_latex(index=False, column_format=layout))
 
-    def plot(self, classifier: str | None = None, *, alpha: float = 0.1, ax: Any = None) -> Any:
+    def plot(self, classifier: str | None = None, *, alpha: float = 0.1, ax: Axes = None) -> Axes:
         """Draw the mean ranks, with bars across methods within the critical difference."""
         test = self.friedman(classifier, alpha=alpha)
-        if ax is None:
-            size = (8, 1.4 + 0.2 * len(test.ranks))
-            ax = require("matplotlib.pyplot", "plot").subplots(figsize=size, layout="constrained")[
-                1
-            ]
+        ax = new_axes(8, 1.4 + 0.2 * len(test.ranks)) if ax is None else ax
         ranks = pd.Series(test.ranks)
         close = (
             np.abs(np.subtract.outer(ranks.to_numpy(), ranks.to_numpy()))
@@ -191,3 +180,6 @@ class Comparison(Reporting):
             lines,
             notes,
         )
+
+
+report_of.register(Comparison, Comparison._report)

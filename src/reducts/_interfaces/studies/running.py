@@ -1,5 +1,6 @@
 """Running every method on the same folds of every table."""
 
+import inspect
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,18 +12,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from ..._backend.base import Device
 from ..._backend.choice import BackendName
 from ..._backend.progress import advance, announce, unwatched, watched
+from ..._distributed.routing import backend_for
 from ..._methods.catalogue import options_of, reduce
-from ..._methods.scores import attributes_of, dependency
-from ..._search.problem import whole
+from ..._methods.reducers import greedy
+from ..._methods.scores import dependency
+from ..._methods.table import Table
 from ..._search.result import Reduct
-from ..._table.table import Table, views_of
+from ..._table.options import whole_number
 from ..files import read
 from ..selector import ReductSelector, split_options
 from .comparison import ALL_ATTRIBUTES, Comparison
@@ -32,15 +36,15 @@ _NEIGHBOURS = 5
 
 
 def compare(
-    methods: Iterable[Any] | Mapping[str, Any],
-    tables: Any,
+    methods: Iterable[object],
+    tables: object,
     *,
     folds: int = 10,
-    classifiers: Mapping[str, Any] | None = None,
+    classifiers: Mapping[str, BaseEstimator] | None = None,
     blank: bool | tuple[float, float] = False,
     seed: int = 0,
     backend: BackendName = None,
-    device: Any = None,
+    device: Device = None,
 ) -> Comparison:
     """Cross-validate methods side by side, with discretisation and selection inside each fold.
 
@@ -50,7 +54,8 @@ def compare(
     ----------
     methods : list, or mapping from label to method
         A name that `reduce` takes; a callable from a training `Table` to a `Reduct` or to columns;
-        or a scikit-learn selector, which sees one numeric column per attribute, gaps filled.
+        a measure ``f(table, subset)`` for `greedy`; or a scikit-learn selector, which sees one
+        numeric column per attribute, gaps filled.
     tables : list, or mapping from label to table
         Each a `Table`, an ``(X, y)`` pair or a path.
     folds : int
@@ -69,46 +74,38 @@ def compare(
     >>> list(study.summary().index.get_level_values("method"))
     ['fsdh', 'jmi', 'all attributes']
     """
-    folds = whole(folds, "folds", 2)
+    folds = whole_number(folds, "folds", 2)
     shares = (0.1, 0.3) if blank is True else blank
     if shares and not (
         isinstance(shares, tuple | list) and len(shares) == 2 and all(0 < s <= 1 for s in shares)
     ):
         raise ValueError(f"blank must be True, False or two shares above 0, not {blank!r}")
-    methods = _labelled(
-        [methods] if isinstance(methods, str) else methods, _method_label, "methods"
-    )
-    if ALL_ATTRIBUTES in methods:
+    chosen = _labelled([methods] if isinstance(methods, str) else methods, _method_label, "methods")
+    if ALL_ATTRIBUTES in chosen:
         raise ValueError(f"{ALL_ATTRIBUTES!r} is the label of a control: choose another")
-    for method in methods.values():
+    for method in chosen.values():
         if isinstance(method, str):
             options_of(method)
         elif not callable(method) and not hasattr(method, "get_support"):
             raise TypeError(f"methods takes names, callables and selectors, not {method!r}")
     tables = [tables] if isinstance(tables, Table | str | os.PathLike) else tables
-    tables = {
-        label: _as_table(table)
-        for label, table in _labelled(tables, _table_label, "tables").items()
-    }
-    for label, table in tables.items():
+    opened = {k: _as_table(table) for k, table in _labelled(tables, _table_label, "tables").items()}
+    for label, table in opened.items():
         if len(table) < folds:
             raise ValueError(f"table {label!r} has {len(table)} rows, fewer than the {folds} folds")
-        views_of(table, None).backend(backend, device)
+        backend_for(table._stored, backend, device, None)
     models = classifiers or {
         "knn": KNeighborsClassifier(_NEIGHBOURS),
         "svm": SVC(),
         "rf": RandomForestClassifier(random_state=seed),
     }
-    records = []
+    chosen[ALL_ATTRIBUTES], records = (lambda rows: rows.attributes), []
     with watched("compare"):
-        for label, table in tables.items():
+        for label, table in opened.items():
             announce(label)
             table = blanked(table, *shares, np.random.default_rng([seed, 1])) if shares else table
             for number, fold in enumerate(_folds(table, folds, models, seed)):
-                for name, method in {
-                    **methods,
-                    ALL_ATTRIBUTES: lambda rows: rows.attributes,
-                }.items():
+                for name, method in chosen.items():
                     advance(number, folds)
                     with unwatched():
                         found = fold.try_method(method, backend=backend, device=device)
@@ -122,9 +119,9 @@ def compare(
 class _Fold:
     table: Table
     features: Features
-    train: NDArray[Any]
-    test: NDArray[Any]
-    models: Mapping[str, Any]
+    train: NDArray[np.int64]
+    test: NDArray[np.int64]
+    models: Mapping[str, BaseEstimator]
     random_order: list[int]
     """Its first k attributes are the random set of size k, for every method alike."""
     _accuracies: dict[frozenset[int], dict[str, float]] = field(default_factory=dict)
@@ -144,7 +141,7 @@ class _Fold:
         try:
             choice = self._choose(method, training, where)
             outcome["seconds"] = time.perf_counter() - started
-            chosen = attributes_of(views_of(training, None).schema, choice)
+            chosen = training._stored.encoder.subset(choice)
         except Exception as error:
             outcome["error"] = f"{type(error).__name__}: {error}"
         else:
@@ -175,7 +172,9 @@ class _Fold:
 
     def _choose(self, method: Any, training: Table, where: Mapping[str, Any]) -> Any:
         if isinstance(method, str):
-            return reduce(training, method=method, **where)
+            return reduce(training, **{**where, "method": method})
+        if _is_measure(method):
+            return greedy(training, measure=method, **where)
         if not hasattr(method, "get_support"):
             choice = method(training)
             if choice is None:
@@ -207,7 +206,9 @@ class _Fold:
         return found
 
 
-def _folds(table: Table, folds: int, models: Mapping[str, Any], seed: int) -> Iterator[_Fold]:
+def _folds(
+    table: Table, folds: int, models: Mapping[str, BaseEstimator], seed: int
+) -> Iterator[_Fold]:
     """Each class is dealt out in turn, which also works for classes with fewer rows than folds."""
     features, generator = Features.of(table), np.random.default_rng(seed)
     shuffled = generator.permutation(len(table))
@@ -231,11 +232,17 @@ def _labelled(items: Any, label_of: Callable[[Any, int], str], option: str) -> d
     return found
 
 
-def _method_label(method: Any, number: int) -> str:
+def _is_measure(method: object) -> bool:
+    """A function of a table and a subset, rather than of a table alone."""
+    parameters = inspect.signature(method).parameters.values() if callable(method) else ()
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters) == 2
+
+
+def _method_label(method: object, number: int) -> str:
     return method if isinstance(method, str) else getattr(method, "__name__", type(method).__name__)
 
 
-def _table_label(table: Any, number: int) -> str:
+def _table_label(table: object, number: int) -> str:
     return (
         Path(table).name.partition(".")[0]
         if isinstance(table, str | os.PathLike)
@@ -243,7 +250,7 @@ def _table_label(table: Any, number: int) -> str:
     )
 
 
-def _as_table(table: Any) -> Table:
+def _as_table(table: object) -> Table:
     if isinstance(table, str | os.PathLike):
         return read(table)
     if not isinstance(table, Table | tuple):

@@ -1,0 +1,116 @@
+"""Sends each request to a table in memory or to its shards on a cluster."""
+
+from collections.abc import Mapping, Sequence
+
+from .._backend.base import Backend, Device, fetch
+from .._backend.choice import BackendName, choose
+from .._backend.host import is_dask
+from .._measures.equivalence.binning import bins_of, choose_bins, codes_of
+from .._measures.equivalence.counting import squared_counts
+from .._measures.equivalence.fisher import Ratios, fisher_ratios
+from .._measures.equivalence.measures import CellMeasure, Conflicts
+from .._measures.protocol import Measure
+from .._table.bins import Bins, apply_bins, binned_widths
+from .._table.columns import Column
+from .._table.cuts import Histogram, Keys
+from .._table.encoded import Encoded, Stored, encode
+from .cluster import Client, Cluster, current_client, on_cluster
+from .partitions import Partitioned, encode_partitions
+from .sharded import Sharded
+from .shards import Rows, Shape, Shards, cut_into_shards
+
+
+def store(X: object, y: object, backend: BackendName, device: Device, **given: object) -> Stored:
+    if is_dask(X):
+        cluster = on_cluster(current_client(), None, None).remote
+        assert isinstance(cluster, Cluster)
+        return encode_partitions(cluster, X, y, **given)
+    if is_dask(y):
+        raise TypeError("y is a Dask collection but X is not: pass y.compute()")
+    return encode(X, y, backend, device, **given)
+
+
+def in_memory(table: Stored) -> Encoded:
+    if not isinstance(table, Encoded):
+        raise ValueError(
+            "this needs the whole table in one process, and a Dask collection's rows stay apart: "
+            "use mfdr, mfdrrs, fsdh or another nominal search, or compute() it first"
+        )
+    return table
+
+
+def backend_for(table: Stored, backend: BackendName, device: Device, client: Client) -> Backend:
+    if isinstance(table, Partitioned):
+        if client not in (None, table.client):
+            raise ValueError("this Table lives on the cluster of another client")
+        client = table.client
+    if client is None:
+        return choose(backend, device, in_memory(table).codes)
+    return on_cluster(client, backend, device)
+
+
+def bind(kind: type[Measure], table: Stored, on: Backend) -> Measure:
+    """Measures of cells work on shards. All others spread their tiles through the executor."""
+    if isinstance(on.remote, Cluster) and issubclass(kind, CellMeasure):
+        return Sharded(kind, shards_of(table, on, on.remote))
+    return kind(in_memory(table), on)
+
+
+def find_bins(table: Stored, on: Backend) -> dict[int, Bins]:
+    if not isinstance(table, Partitioned) or not isinstance(cluster := on.remote, Cluster):
+        return bins_of(in_memory(table), on)
+
+    def conflicts_under(bins: Mapping[int, Bins]) -> tuple[int, int]:
+        measure = Sharded(Conflicts, _binned(table, cluster, bins))
+        return measure.empty.loss, measure.loss(table.encoder.everything)
+
+    def count(attributes: Sequence[int], layout: Keys) -> Histogram:
+        return _binned(table, cluster, {}).histogram(attributes, layout)
+
+    return table.once("bins", lambda: choose_bins(on, table.encoder, count, conflicts_under))
+
+
+def find_ratios(table: Stored, on: Backend) -> Ratios:
+    if isinstance(on.remote, Cluster):
+        shards = shards_of(table, on, on.remote)
+        return fisher_ratios(shards.squared_counts(), fetch(shards.class_sizes))
+    rows = in_memory(table)
+    return fisher_ratios(squared_counts(codes_of(rows, on)), rows.class_sizes(on))
+
+
+def find_missing(table: Stored, on: Backend) -> list[int]:
+    columns = [column._replace(levels=()) for column in table.encoder.columns]
+    if not isinstance(table, Partitioned) or not isinstance(on.remote, Cluster):
+        return _count_missing(on, in_memory(table).ranks(on), columns)
+    counts = on.remote.results(on.remote.map(_count_missing, table.shards, columns=columns))
+    return list(map(sum, zip(*counts, strict=True)))
+
+
+def shards_of(table: Stored, on: Backend, cluster: Cluster) -> Shards:
+    def make() -> Shards:
+        if isinstance(table, Partitioned):
+            return _binned(table, cluster, find_bins(table, on))
+        return cut_into_shards(cluster, codes_of(in_memory(table), on))
+
+    return table.once(("shards", cluster.client.id, cluster.place), make)
+
+
+def _binned(table: Partitioned, cluster: Cluster, bins: Mapping[int, Bins]) -> Shards:
+    encoder, rows = table.encoder, table.shards
+    widths, sizes = binned_widths(encoder.columns, bins), [c.size for c in encoder.columns]
+    if bins or cluster.place.backend != "numpy":
+        rows = cluster.map(_prepare, rows, sizes=sizes, bins=bins, width=max(widths))
+    shape = Shape(widths, encoder.decision.size, encoder.rows)
+    return Shards(cluster, shape, rows, max(table.sizes))
+
+
+def _prepare(on: Backend, rows: Rows, sizes: list[int], bins: dict[int, Bins], width: int) -> Rows:
+    return apply_bins(on, on.adopt(rows[0]), sizes, bins, width), on.adopt(rows[1])
+
+
+def _count_missing(on: Backend, rows: Rows, columns: list[Column]) -> list[int]:
+    codes = on.adopt(rows[0])
+    return [
+        int(on.xp.count_nonzero(codes[attribute, :] == column.size)) if column.has_missing else 0
+        for attribute, column in enumerate(columns)
+    ]

@@ -1,1 +1,0 @@
-"""Columns to dense integer codes, once."""

@@ -1,0 +1,58 @@
+"""A short report with a table in it, as plain text or as HTML."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_MOST_LINES = 60
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    header: Sequence[str]
+    lines: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
+
+    def text(self) -> str:
+        table = [[_one_line(cell) for cell in line] for line in (self.header, *self._shown())]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        rows = ["  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in table]
+        return "\n".join([self.title, *(rows if self.lines else []), *self.notes])
+
+    def html(self) -> str:
+        def row(tag: str, cells: Sequence[str]) -> str:
+            opening = f'<{tag} style="text-align:left">'
+            return f"<tr>{''.join(f'{opening}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        rows = row("th", self.header) + "".join(row("td", line) for line in self._shown())
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        table = f"<table>{rows}</table>" if self.lines else ""
+        # The classes keep notebooks from typesetting names that hold dollar signs.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p><b>{html.escape(self.title)}</b></p>{table}{notes}</div>"
+        )
+
+    def _shown(self) -> Sequence[Sequence[str]]:
+        if len(self.lines) <= _MOST_LINES:
+            return self.lines
+        gap = [f"... {len(self.lines) - _MOST_LINES + 10:,} more"] + [""] * (len(self.header) - 1)
+        return [*self.lines[: _MOST_LINES - 20], gap, *self.lines[-10:]]
+
+
+def plural(number: int, noun: str, nouns: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def some(items: Sequence[object], most: int = 8, separator: str = ", ") -> str:
+    shown = separator.join(map(str, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def figure(number: float) -> str:
+    return f"{number:,}" if isinstance(number, int) else f"{number:.6g}"
+
+
+def _one_line(cell: str) -> str:
+    return cell if cell.isprintable() else repr(cell)[1:-1]

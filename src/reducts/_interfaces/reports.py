@@ -1,0 +1,162 @@
+"""What tables and results print."""
+
+from collections.abc import Sequence
+
+from .._backend.base import to_host
+from .._distributed.routing import find_bins, find_missing
+from .._methods.approximations import Approximations
+from .._methods.exact import Verdict
+from .._methods.inversions import Conflict, ConflictReport
+from .._methods.job import working
+from .._methods.stability import StableRanking
+from .._methods.table import Table
+from .._search.result import Reduct
+from .._search.shown import report_of
+from .._table.bins import Bins
+from .._table.columns import Column, Value
+from .display import Report, figure, plural, some
+
+_STOP_REASONS = {
+    "epsilon": "it is within epsilon of the full score",
+    "max_attributes": "it reached max_attributes",
+    "min_gain": "the next gain is below tau",
+    "low_mfdr": "the next attribute's MFDR is below alpha × Q3",
+    "no_candidates": "no candidates were left",
+    "relevance": "the remaining attributes add too little information",
+    "time_limit": "time ran out",
+}
+
+
+@report_of.register
+def _table(table: Table) -> Report:
+    with working("describing", table, None, None, None) as job:
+        encoder, everything = job.encoder, job.encoder.everything
+        bins, missing = find_bins(job.stored, job.on), find_missing(job.stored, job.on)
+        pairs, undecided = (job.measure(m).loss(everything) for m in ("conflicts", "dependency"))
+    lines = [[name, "ignored", "", "", ""] for name in encoder.options.header.names]
+    for at in encoder.identifiers:
+        lines[at][1] = "identifier"
+    for attribute, (at, column) in enumerate(zip(encoder.attributes, encoder.columns, strict=True)):
+        role = "measurement" if attribute in bins else "category"
+        values = _cuts(column, bins[attribute]) if attribute in bins else _levels(column)
+        direction = encoder.direction_of(attribute) or "no order"
+        lines[at][1:] = role, direction, figure(missing[attribute]), values
+    for at in encoder.options.decisions:
+        lines[at][1:] = "decision", "", "0", _levels(encoder.decision)
+    inconsistency = (
+        f"Inconsistent: {plural(undecided, 'row')} ({undecided / encoder.rows:.1%}) agree on every "
+        f"attribute with a row of another class, in {plural(pairs // 2, 'pair')}."
+    )
+    return Report(
+        f"Table: {plural(encoder.rows, 'row')}, {plural(len(everything), 'attribute')}, "
+        f"{plural(encoder.decision.size, 'class', 'classes')}",
+        ["column", "role", "if ordered", "missing", "levels or cuts"],
+        lines,
+        [
+            inconsistency
+            if pairs
+            else "Consistent: rows that agree on every attribute share a class."
+        ],
+    )
+
+
+def _levels(column: Column) -> str:
+    shown = column.values(range(min(column.size, 6)))
+    text = some(shown, separator=" < " if column.kind == "ordered" else ", ")
+    return text if column.size <= 6 else f"{text} and {column.size - 6:,} more"
+
+
+def _cuts(column: Column, bins: Bins) -> str:
+    cuts = some([figure(cut) for cut in bins.cuts], 6) or "no cut"
+    return f"{plural(column.size, 'value')}; {bins.how}: {cuts}"
+
+
+@report_of.register
+def _reduct(result: Reduct) -> Report:
+    verdict = "a reduct" if result.is_reduct else "not a reduct"
+    title = f"{result.method}: {len(result)} of {plural(result.candidates, 'attribute')}, {verdict}"
+    lines = [[s.action, some(s.names, 4), figure(s.score), s.note] for s in result.steps]
+    notes = [
+        f"{f'Deciding {result.target}' if result.target else 'Telling rows apart'}, "
+        f"{result.measure}: {figure(result.score)}, and {figure(result.full_score)} with all "
+        f"attributes. The core has {plural(len(result.core), 'attribute')}."
+    ]
+    if result.stop_reason in _STOP_REASONS:
+        notes.append(f"Stopped because {_STOP_REASONS[result.stop_reason]}.")
+    if result.given_up > 0:
+        notes.append(
+            f"Gives up {100 * result.given_up:.3g}% of what all attributes gain over none."
+        )
+    elif not result.is_reduct:
+        notes.append("It scores in full, but some attributes could go: see reducts.verify.")
+    elif not result.names:
+        notes.append("By this measure all attributes together decide no better than none.")
+    if result.cost is not None and result.lower_bound is not None:
+        bound = f"at least {figure(result.lower_bound)} is needed"
+        notes.append(
+            f"Cost {figure(result.cost)}: {'proven optimal' if result.is_optimal else bound}."
+        )
+    if result.discretized:
+        notes.append(
+            f"Discretised: {some(result.discretized)}. Override with nominal or discretize."
+        )
+    if names := some(result.identifiers):
+        notes.append(f"Left out as identifiers: {names}. Override with nominal or numeric.")
+    title += f": {', '.join(result.names)}" if result.names else ""
+    return Report(title, ["step", "attributes", result.measure, ""], lines, notes)
+
+
+@report_of.register
+def _verdict(verdict: Verdict) -> Report:
+    if verdict.witness:
+        (first, second), remedies = verdict.witness, some(verdict.remedies)
+        why = f"it fails on rows {first} and {second}, which {remedies} would tell apart"
+    elif verdict.removable:
+        why = f"any one of {some(verdict.removable_names, 20)} can go"
+    else:
+        why = "it scores too low"
+    scores = f"{figure(verdict.score)}, and {figure(verdict.full_score)} with all attributes."
+    title = "A reduct." if verdict else f"Not a reduct: {why}."
+    return Report(title, [], [], [f"{verdict.measure.capitalize()}: {scores}"])
+
+
+@report_of.register
+def _approximations(found: Approximations) -> Report:
+    kinds = {"": found.classes, "at least ": found.at_least, "at most ": found.at_most}
+    lines = [
+        [f"{kind}{label}", *(figure(int(to_host(m).sum())) for m in (s.lower, s.upper, s.boundary))]
+        for kind, sets in kinds.items()
+        for label, s in sets.items()
+    ]
+    title = "Approximations of classes" if found.classes else "Approximations by dominance"
+    return Report(title, ["rows in", "lower", "upper", "boundary"], lines)
+
+
+@report_of.register
+def _conflicts(report: ConflictReport) -> Report:
+    def rivals(number: int, examples: Sequence[Value]) -> str:
+        more = ", ..." if number > len(examples) else ""
+        return f"{figure(number)} ({some(examples)}{more})" if number else ""
+
+    def line(c: Conflict) -> list[str]:
+        sides = rivals(c.better_than, c.better_than_rows), rivals(c.worse_than, c.worse_than_rows)
+        return [str(c.row), str(c.decision), *sides]
+
+    advice = "looks reversed: its better values go with lower classes. Check cost and order."
+    sides = "as good as these, yet rated lower", "no better than these, yet rated higher"
+    return Report(
+        f"{plural(report.inversions, 'inversion')} among {plural(report.rows_involved, 'row')}; "
+        f"quality {figure(report.quality)}",
+        ["row", "class", *sides],
+        list(map(line, report.worst)),
+        [f"{name!r} {advice}" for name in report.reversed],
+    )
+
+
+@report_of.register
+def _ranking(ranking: StableRanking) -> Report:
+    above, level = len(ranking.above_chance), ranking.chance_level
+    shown = zip(ranking.names[: max(20, above)], ranking.frequencies, strict=False)
+    lines = [[name, figure(share), "above chance" * (share > level)] for name, share in shown]
+    title = f"{plural(above, 'attribute')} above the chance level of {figure(level)}"
+    return Report(title, ["attribute", "frequency", ""], lines)

@@ -1,1 +1,0 @@
-"""Count tables, partitions, bit-packed pairs and dominance bitsets, all in integers."""

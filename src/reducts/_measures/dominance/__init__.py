@@ -1,0 +1,1 @@
+"""Measures on which rows dominate which, and their kernels."""

@@ -1,0 +1,149 @@
+"""An ordered table, in the form that the dominance kernels compare."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+from ..._backend.base import Array, Backend, even_slices, fetch
+from ..._backend.executor import run
+from ..._backend.primitives import sort_stably, take, transpose
+from ..._backend.tallies import count
+from ..._table.encoded import Encoded
+from ..._table.encoder import Direction, Encoder
+from ..._table.levels import listing
+from ..pairs import Relation
+
+MOST_ORDERED_CLASSES = 2048
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """Row x dominates row y on criterion c when ``high[c, x] >= low[c, y]``.
+
+    Both hold the rank, except that a missing value is the top rank in `high` and 0 in `low`, so
+    that it compares either way. An attribute that must match is two criteria, a gain and a cost.
+    Rows are sorted by class.
+    """
+
+    on: Backend
+    high: Array
+    low: Array
+    widths: list[int]
+    members: Sequence[tuple[int, ...]]
+    """The criteria of each attribute."""
+    class_edges: list[int]
+    order: Array
+    """Each row's position in the table."""
+
+    @property
+    def rows(self) -> int:
+        return self.class_edges[-1]
+
+    @property
+    def classes(self) -> list[slice]:
+        return [slice(start, stop) for start, stop in pairwise(self.class_edges)]
+
+    def of(self, attributes: Sequence[int]) -> list[int]:
+        return [criterion for attribute in attributes for criterion in self.members[attribute]]
+
+    @cached_property
+    def converse(self) -> "Criteria":
+        """The relation in which x dominates y if y dominates x here."""
+        top = _tops(self.on, self.widths, self.high)
+        return replace(self, high=top - self.low, low=top - self.high)
+
+    def relation(self, attributes: Sequence[int]) -> Relation:
+        """Whether the right row dominates the left one on each of these attributes."""
+        on = self.on
+        sides = [[self.members[attribute][side] for attribute in attributes] for side in (0, -1)]
+        indices = [on.integers(side) for side in sides[: 1 + (sides[0] != sides[1])]]
+        tables = [
+            (transpose(on, take(on, self.low, index)), transpose(on, take(on, self.high, index)))
+            for index in indices
+        ]
+
+        def related(left: Array, right: Array) -> Array:
+            first, *second = (take(on, high, right) >= take(on, low, left) for low, high in tables)
+            return first & second[0] if second else first
+
+        return related
+
+
+def criteria_of(table: Encoded, on: Backend, apart: Array | None = None) -> Criteria:
+    """Rows flagged in `apart` form a second set of classes, after the first."""
+    (codes, labels), encoder = table.ranks(on), table.encoder
+    directions, classes = _directions(encoder), countable_classes(encoder)
+    if apart is not None:
+        labels, classes = labels + classes * on.wide(apart), 2 * classes
+    sizes = [column.size for column in encoder.columns]
+    return make_criteria(on, codes, sizes, directions, labels, classes)
+
+
+def countable_classes(encoder: Encoder) -> int:
+    if encoder.decision.size > MOST_ORDERED_CLASSES:
+        raise ValueError(
+            f"dominance is counted for up to {MOST_ORDERED_CLASSES:,} classes, and the decision "
+            f"has {encoder.decision.size:,}: group its values"
+        )
+    return encoder.decision.size
+
+
+def _directions(encoder: Encoder) -> list[Direction]:
+    found = list(map(encoder.direction_of, encoder.everything))
+    if lacking := [attribute for attribute, direction in enumerate(found) if direction is None]:
+        (name, *others), values = encoder.names(lacking), encoder.columns[lacking[0]].values()
+        raise ValueError(
+            f"column {name!r} has no order: give its values ({listing(values)}) from worst to best "
+            "in order, list it in nominal to require a match, or ignore it"
+            + (f". The same goes for {listing(others)}" if others else "")
+        )
+    return [direction for direction in found if direction is not None]
+
+
+def check_ordered_decision(encoder: Encoder) -> None:
+    if encoder.decision.size > 1 and not encoder.has_ordered_decision:
+        raise ValueError(
+            f"the decision {encoder.options.target!r} has no order: give its classes "
+            f"({listing(encoder.decision.values())}) from worst to best in order"
+        )
+
+
+def make_criteria(
+    on: Backend,
+    codes: Array,
+    sizes: Sequence[int],
+    directions: Sequence[Direction],
+    labels: Array,
+    classes: int,
+) -> Criteria:
+    """From rank codes in which `sizes[a]` marks a missing value of attribute a."""
+    xp = on.xp
+    order = sort_stably(on, labels, classes)[1]
+    matched = [attribute for attribute, way in enumerate(directions) if way == "match"]
+    twin = {attribute: len(sizes) + offset for offset, attribute in enumerate(matched)}
+    members = [(a, twin[a]) if a in twin else (a,) for a in range(len(sizes))]
+    sizes = [*sizes, *(sizes[attribute] for attribute in matched)]
+    costs = [way == "cost" for way in directions] + [True] * len(matched)
+    if matched:
+        codes = xp.concat([codes, take(on, codes, on.integers(matched))])
+    widths = [max(size, 1) for size in sizes]
+    tops, reversed_ = _tops(on, widths, codes), xp.asarray(costs, device=on.device)[:, None]
+    high, low = (on.empty(codes.shape, codes.dtype) for _ in range(2))
+
+    def fill(part: slice) -> None:
+        ranks, top = take(on, codes[part, :], order, 1), tops[part, :]
+        # A column without values has code 0 throughout, which is the right rank for it as well.
+        known = xp.astype(ranks <= top, ranks.dtype)
+        if any(costs[part]):
+            ranks = xp.where(reversed_[part, :], top - ranks, ranks)
+        low[part, :] = ranks * known
+        high[part, :] = low[part, :] + top * (1 - known)
+
+    run(on, fill, even_slices(len(widths), on.tile // codes.shape[1]))
+    edges = [0, *accumulate(fetch(count(on, labels, classes)))]
+    return Criteria(on, high, low, widths, members, edges, order)
+
+
+def _tops(on: Backend, widths: Sequence[int], like: Array) -> Array:
+    return on.xp.astype(on.integers(widths) - 1, like.dtype)[:, None]

@@ -1,0 +1,1 @@
+"""Measures on blocks of rows that agree, and their kernels."""

@@ -1,0 +1,241 @@
+"""Value-by-class counts within the blocks of a partition, for many attributes at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
+
+from ..._backend.base import HOST, Array, Backend, even_slices, fetch
+from ..._backend.bits import count_bits, count_shared, pack_equal, words_for
+from ..._backend.executor import run
+from ..._backend.primitives import digits, prefix_sums, sort, take, take_cells
+from ..._backend.tallies import count, count_grid
+from .partition import Codes, Partition, Term, all_rows, suits_counting
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Attributes that are counted in one call, as if all had `width` values."""
+
+    attributes: Sequence[int]
+    width: int
+    route: Literal["bits", "table", "sort"]
+    """Popcounts for a few cells, a table of keys for many, sorting if it would be mostly empty."""
+    merges: int = 0
+    """How often columns are merged in pairs first: 2**merges of them share one key."""
+
+
+def plan(
+    partition: Partition, attributes: Sequence[int], *, always_dense: bool = False
+) -> list[Batch]:
+    """Cut attributes into batches of similar width that each fit a tile."""
+    codes, rows = partition.codes, partition.size
+    cells, tile = partition.blocks * codes.classes, codes.on.tile
+    batches, counted = [], tile * codes.on.tuning.tiles_per_count
+    for width, alike in _by_width(codes, attributes, rows):
+        merges, merged = 0, width
+        while 1 < merged <= 16 and 2 * merged**2 * cells <= rows and 2 << merges <= len(alike):
+            merges, merged = merges + 1, merged**2
+        if _suits_bits(partition, len(alike), width):
+            _find_value_bits(codes, width - 1)
+            parts = even_slices(len(alike), counted // (cells * words_for(rows)))
+            batches += [Batch(alike[part], width, "bits") for part in parts]
+        elif always_dense or suits_counting(codes.on, cells * width, rows):
+            most = max(1, counted // max(rows, cells * merged)) << merges
+            parts = even_slices(len(alike), most, multiple=1 << merges)
+            batches += [Batch(alike[part], width, "table", merges) for part in parts]
+        else:
+            parts = even_slices(len(alike), tile // rows)
+            batches += [Batch(alike[part], width, "sort") for part in parts]
+    return batches
+
+
+def _suits_bits(partition: Partition, attributes: int, width: int) -> bool:
+    codes, on, cells = (
+        partition.codes,
+        partition.codes.on,
+        partition.blocks * partition.codes.classes,
+    )
+    if partition.rows is not None or partition.size < on.tuning.fewest_rows_for_bits or cells < 2:
+        return False
+    if not 1 < width <= 8 or cells * (width - 1) > on.tuning.most_popcounts:
+        return False
+    # The bitsets are made for the whole table, which pays only if much of it is asked about.
+    much = 2 * attributes > len(codes.widths) and partition.size * attributes > on.small_tile
+    return width - 2 in codes.value_bits or (much and 2 * partition.size * attributes < on.room())
+
+
+def _by_width(
+    codes: Codes, attributes: Sequence[int], rows: int
+) -> Iterator[tuple[int, Sequence[int]]]:
+    # Padding narrow columns is cheaper than another call, up to a point.
+    slack = 2 if rows * len(attributes) > codes.on.tuning.cells_per_call else 16
+    if slack * codes.narrowest > codes.widest:
+        yield codes.widest, attributes
+        return
+    pending = sorted(attributes, key=codes.widths.__getitem__, reverse=True)
+    while pending:
+        width = codes.widths[pending[0]]
+        alike = [attribute for attribute in pending if slack * codes.widths[attribute] > width]
+        pending = pending[len(alike) :]
+        yield width, alike
+
+
+def per_attribute(
+    partition: Partition, attributes: Sequence[int], work: Callable[[Batch], Array]
+) -> list[Array]:
+    """Run `work` over all batches, and read its rows back once, in the order of `attributes`."""
+    on = partition.codes.on
+    batches = plan(partition, attributes)
+    # Handing small batches to another thread costs more than it saves.
+    results = run(on if 2 * partition.size * len(attributes) > on.tile else HOST, work, batches)
+    values: list[Array] = fetch(results[0] if len(results) == 1 else on.xp.concat(results))
+    counted = list(chain.from_iterable(batch.attributes for batch in batches))
+    if counted == list(attributes):
+        return values
+    return list(map(dict(zip(counted, values, strict=True)).__getitem__, attributes))
+
+
+def split_sums(partition: Partition, attributes: Sequence[int], term: Term) -> list[int]:
+    """For each attribute, the sum of `term` over the cells that refining by it would give."""
+    if not partition.blocks:
+        return [0] * len(attributes)
+    on, xp, classes = partition.codes.on, partition.codes.on.xp, partition.codes.classes
+
+    def work(batch: Batch) -> Array:
+        if batch.route != "sort":
+            return _table_sums(on, count_table(partition, batch), term)
+        dtype = on.key_dtype(partition.blocks * batch.width * classes)
+        keys = xp.astype(_values(partition, batch), dtype)
+        keys *= classes
+        cells = on.wide(partition.block) * (batch.width * classes) + partition.label
+        keys += xp.astype(cells, keys.dtype)
+        keys = sort(on, keys)
+        return xp.sum(_run_terms(on, keys, keys // classes, term), axis=1)
+
+    return per_attribute(partition, attributes, work)
+
+
+def value_counts(partition: Partition, attributes: Sequence[int]) -> Array:
+    """Counts of shape (the values of each attribute in turn, classes, blocks)."""
+    tables: dict[int, Array] = {}
+    widths = partition.codes.widths
+    for batch in plan(partition, attributes, always_dense=True):
+        table = count_table(partition, batch)
+        tables |= {a: table[: widths[a], :, slot, :] for slot, a in enumerate(batch.attributes)}
+    return partition.codes.on.xp.concat([tables[attribute] for attribute in attributes])
+
+
+def _table_sums(on: Backend, table: Array, term: Term) -> Array:
+    xp = on.xp
+    terms = term(table, xp.sum(table, axis=1, keepdims=True))
+    return xp.sum(xp.sum(terms, axis=(0, 1)), axis=1)
+
+
+def count_table(partition: Partition, batch: Batch) -> Array:
+    """Counts of shape (values, classes, attributes, blocks): later sums run over outer axes."""
+    if batch.route == "bits":
+        return _count_by_bits(partition, batch)
+    on, xp, classes = partition.codes.on, partition.codes.on.xp, partition.codes.classes
+    values, blocks = _values(partition, batch), partition.blocks
+    columns, width = values.shape[0], batch.width ** (1 << batch.merges)
+    stride = classes * columns * blocks
+    cells = partition.cells(columns * blocks)
+    table = count_grid(on, values, stride, cells, blocks, width * stride)
+    for merge in range(batch.merges - 1, -1, -1):
+        width = batch.width ** (1 << merge)
+        pair = xp.reshape(table, (width, width, classes, columns, blocks))
+        halves = [xp.sum(pair, axis=axis, dtype=pair.dtype) for axis in (1, 0)]
+        table, columns = xp.stack(halves, axis=3), 2 * columns
+    return xp.reshape(on.wide(table), (width, classes, columns, blocks))[
+        :, :, : len(batch.attributes), :
+    ]
+
+
+def _count_by_bits(partition: Partition, batch: Batch) -> Array:
+    """The last cell and the last value are what the others leave."""
+    codes, (cells, sizes) = partition.codes, partition.cell_bits
+    on, xp, index = codes.on, codes.on.xp, codes.on.integers(batch.attributes)
+    counts = on.empty((batch.width, sizes.shape[0], index.shape[0]), xp.int64)
+    for value in range(batch.width - 1):
+        bits, totals = codes.value_bits[value]
+        found = count_shared(on, cells[:-1, :], take(on, bits, index))
+        counts[value, :-1, :] = found
+        counts[value, -1, :] = take(on, totals, index) - xp.sum(found, axis=0)
+    counts[-1, ...] = sizes[:, None] - xp.sum(counts[:-1, ...], axis=0)
+    return xp.moveaxis(xp.reshape(counts, (batch.width, codes.classes, partition.blocks, -1)), 3, 2)
+
+
+def _find_value_bits(codes: Codes, values: int) -> None:
+    on, (columns, rows) = codes.on, codes.columns.shape
+    found = {
+        value: (on.empty((columns, words_for(rows)), on.xp.int64), on.full(columns, 0))
+        for value in range(values)
+        if value not in codes.value_bits
+    }
+
+    def fill(part: slice) -> None:
+        for value, (bits, totals) in found.items():
+            bits[part, :] = pack_equal(on, codes.columns[part, :], value)
+            totals[part] = count_bits(on, bits[part, :])
+
+    run(
+        on,
+        fill,
+        even_slices(columns, 2 * on.tile * on.tuning.tiles_per_count // rows) if found else [],
+    )
+    codes.value_bits.update(found)
+
+
+def _values(partition: Partition, batch: Batch) -> Array:
+    """The batch's codes for the partition's rows, merged as planned."""
+    on, columns = partition.codes.on, partition.codes.columns
+    padding = [batch.attributes[0]] * (-len(batch.attributes) % (1 << batch.merges))
+    index = on.integers([*batch.attributes, *padding])
+    rows = partition.rows
+    if not batch.merges:
+        return take(on, columns, index) if rows is None else take_cells(on, columns, index, rows)
+    if partition.is_sparse:
+        columns, index, rows = take_cells(on, columns, index, rows), on.arange(index.shape[0]), None
+    values = digits(on, columns, on.xp.reshape(index, (-1, 1 << batch.merges)).T, batch.width)
+    return values if rows is None else take(on, values, rows, 1)
+
+
+def _run_lengths(on: Backend, ordered: Array) -> tuple[Array, Array]:
+    """For sorted rows: which elements start a run, and the length of each element's run."""
+    xp = on.xp
+    starts = on.full(ordered.shape, True, xp.bool)
+    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    runs = prefix_sums(on, xp.reshape(starts, (-1,)))[1:]
+    return starts, xp.reshape(take(on, count(on, runs, runs.shape[0] + 1), runs), ordered.shape)
+
+
+def _run_terms(on: Backend, cells: Array, blocks: Array, term: Term) -> Array:
+    starts, parts = _run_lengths(on, cells)
+    return term(parts * on.wide(starts), _run_lengths(on, blocks)[1])
+
+
+def squared_counts(codes: Codes) -> list[list[int]]:
+    """For each attribute, the sum of its squared value counts in each class, then in all rows."""
+    on, xp = codes.on, codes.on.xp
+    everything = all_rows(codes)
+    class_edges = prefix_sums(on, everything.parts)
+
+    def work(batch: Batch) -> Array:
+        if batch.route != "sort":
+            return table_squares(on, count_table(everything, batch))
+        # A run of length k adds k squared as its k elements each add k.
+        values = xp.astype(_values(everything, batch), on.key_dtype(codes.classes * batch.width))
+        cells = values + xp.astype(codes.labels * batch.width, values.dtype)
+        running = prefix_sums(on, _run_lengths(on, sort(on, cells))[1])
+        overall = xp.sum(_run_lengths(on, sort(on, values))[1], axis=1, keepdims=True)
+        return xp.concat([xp.diff(take(on, running, class_edges, 1), axis=1), overall], axis=1)
+
+    return per_attribute(everything, range(len(codes.widths)), work)
+
+
+def table_squares(on: Backend, table: Array) -> Array:
+    """`squared_counts` from the count table of a single block."""
+    xp = on.xp
+    counts = xp.concat([table, xp.sum(table, axis=1, keepdims=True)], axis=1)[..., 0]
+    return xp.sum(counts * counts, axis=0).T

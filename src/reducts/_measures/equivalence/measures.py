@@ -1,0 +1,147 @@
+"""Measures that follow from the sizes of blocks and of the classes within them."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from ..._backend.base import HOST, Array, Backend, fetch
+from ..._backend.primitives import take
+from ..._table.encoded import Encoded
+from ..._table.logarithms import Logarithms, logarithms
+from ..listed import listed
+from ..pairs import counted, owned
+from ..protocol import Measure, State, Witnesses, indispensable
+from .binning import codes_of
+from .conflicts import conflicting, equality, group, rival, rival_counts, witness_finder
+from .counting import split_sums
+from .partition import Codes, Partition, one_block, refine, rivals
+
+
+class CellMeasure(Measure):
+    """A sum over cells. A subclass gives its `term`, and works on a cluster as it is."""
+
+    sees_bins = True
+
+    def __init__(self, table: Encoded, on: Backend) -> None:
+        self.codes, self.on, self.rows = codes_of(table, on), on, table.encoder.rows
+
+    @classmethod
+    def of_codes(cls, codes: Codes, rows: int) -> Self:
+        """On other codes, such as a shard of a table with this many rows."""
+        measure = cls.__new__(cls)
+        measure.codes, measure.on, measure.rows = codes, codes.on, rows
+        return measure
+
+    @abstractmethod
+    def term(self, parts: Array, wholes: Array) -> Array:
+        """What cells add to the loss, from their sizes and their blocks'; 0 if empty or pure."""
+
+    def as_pairs(self, state: "Blocks", attributes: Sequence[int]) -> State:
+        """A measure that can be read off a list of conflicts may change to one."""
+        return state
+
+    @cached_property
+    def empty(self) -> State:
+        return Blocks(self, one_block(self.codes))
+
+    def loss(self, attributes: Sequence[int]) -> int:
+        return self.empty.add(attributes).loss
+
+    def core(self, attributes: Sequence[int], loss: int, among: Sequence[int]) -> list[int]:
+        large = self.rows >= self.on.tuning.rows_for_threads
+        return indispensable(self.empty, attributes, loss, among, self.on if large else HOST)
+
+
+@dataclass(frozen=True)
+class Blocks(State):
+    """A set of attributes as the partition that it induces."""
+
+    measure: CellMeasure
+    partition: Partition
+
+    @cached_property
+    def loss(self) -> int:
+        return self.partition.total(self.measure.term)
+
+    def add(self, attributes: Sequence[int]) -> State:
+        return Blocks(self.measure, refine(self.partition, attributes)) if attributes else self
+
+    def losses(self, candidates: Sequence[int]) -> list[int]:
+        return split_sums(self.partition, candidates, self.measure.term)
+
+    def focus(self, attributes: Sequence[int]) -> State:
+        few = len(attributes) < self.measure.on.tuning.fewest_listed_attributes
+        return self if few or not self.loss else self.measure.as_pairs(self, attributes)
+
+    def most_pairs(self, attributes: int) -> int:
+        """How many are worth listing; none on a card without room for copies of the columns."""
+        on, partition, columns = self.measure.on, self.partition, self.partition.codes.columns
+        if on.is_gpu:
+            copy = on.xp.iinfo(columns.dtype).bits // 8 * attributes * columns.shape[1]
+            if 3 * copy + 256 * partition.size > on.room():
+                return 0
+        return on.tuning.pairs_per_row * partition.size + on.tuning.free_pairs // (attributes + 16)
+
+
+class Conflicts(CellMeasure):
+    name = "conflicts"
+    term = staticmethod(rivals)
+
+    def score(self, loss: int) -> float:
+        return loss // 2
+
+    def as_pairs(self, state: Blocks, attributes: Sequence[int]) -> State:
+        if state.loss // 2 > state.most_pairs(len(attributes)):
+            return state
+        on, grouping = self.on, group(state.partition)
+        relation = equality(on, self.codes.columns, attributes, grouping.rows)
+        pairs = counted(on, *conflicting(on, grouping))
+        return listed(on, pairs, relation, attributes, lambda conflicts: fetch(2 * conflicts))
+
+    def witnesses(self, attributes: Sequence[int]) -> Witnesses:
+        return witness_finder(self.codes, attributes, per_block=True)
+
+
+class Dependency(CellMeasure):
+    name = "dependency"
+
+    def term(self, parts: Array, wholes: Array) -> Array:
+        return parts * self.on.xp.astype(parts != wholes, self.on.xp.uint8)
+
+    def score(self, loss: int) -> float:
+        return (self.rows - loss) / self.rows
+
+    def as_pairs(self, state: Blocks, attributes: Sequence[int]) -> State:
+        on, xp, total = self.on, self.on.xp, state.partition.total
+        room = state.most_pairs(len(attributes)) - total(rivals)
+        # Rows are listed 64 at a time, each padded to the most rivals among them.
+        if room < 0 or room < 64 * total(
+            lambda part, whole: xp.max((whole - part) * xp.sign(part))
+        ):
+            return state
+        grouping = group(state.partition)
+        relation = equality(on, self.codes.columns, attributes, grouping.rows)
+        pairs = owned(on, rival_counts(grouping), lambda row, k: (row, rival(on, grouping, row, k)))
+        return listed(on, pairs, relation, attributes)
+
+    def witnesses(self, attributes: Sequence[int]) -> Witnesses:
+        return witness_finder(self.codes, attributes, per_block=False)
+
+
+class Entropy(CellMeasure):
+    """Of the decision within the blocks, in bits."""
+
+    name = "entropy"
+
+    @cached_property
+    def logs(self) -> Logarithms:
+        return logarithms(self.on, self.rows)
+
+    def term(self, parts: Array, wholes: Array) -> Array:
+        on, table = self.on, self.logs.table
+        return parts * (take(on, table, wholes) - take(on, table, parts))
+
+    def score(self, loss: int) -> float:
+        return loss / (self.rows * self.logs.unit)

@@ -1,0 +1,67 @@
+"""The way into every computation: a table, and a device to work on."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+from .._backend.base import Backend, Device
+from .._backend.choice import BackendName, computing
+from .._backend.progress import watched
+from .._distributed.cluster import Client, as_current
+from .._distributed.routing import backend_for, bind, in_memory
+from .._measures.custom import Custom
+from .._measures.protocol import Measure
+from .._measures.registry import MEASURES, measure_named
+from .._search.problem import Problem, pose
+from .._table.encoded import Encoded, Stored
+from .._table.encoder import Encoder
+from .table import Table
+
+UserMeasure: TypeAlias = Callable[[Table, list[int]], float]
+
+
+@dataclass(frozen=True)
+class Job:
+    table: Table
+    on: Backend
+
+    @property
+    def stored(self) -> Stored:
+        return self.table._stored
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.stored.encoder
+
+    @property
+    def rows(self) -> Encoded:
+        return in_memory(self.stored)
+
+    def measure(self, which: str | UserMeasure) -> Measure:
+        if not callable(which):
+            return bind(measure_named(which), self.stored, self.on)
+        name = getattr(which, "__name__", type(which).__name__)
+        # A result names its measure, and `verify` must not take a function for one of ours.
+        return Custom(name + "()" * (name in MEASURES), partial(which, self.table), self.encoder)
+
+    def pose(self, measure: str | UserMeasure, *limits: Any, **named: Any) -> Problem:
+        return pose(self.encoder, self.measure(measure), *limits, **named)
+
+
+@contextmanager
+def working(
+    name: str, X: object, y: object, backend: BackendName, device: Device, client: Client = None
+) -> Iterator[Job]:
+    """Encode the input and settle where to compute, under a progress bar."""
+    if isinstance(X, Table) and y is not None:
+        raise TypeError("a Table holds its decision already: leave y out, and name each option")
+    with watched(name):
+        if not isinstance(X, Table) and client is None:
+            X = Table(X, y, backend=backend, device=device)
+        elif not isinstance(X, Table):
+            with as_current(client):
+                X = Table(X, y)
+        with computing(backend_for(X._stored, backend, device, client)) as on:
+            yield Job(X, on)

@@ -1,0 +1,138 @@
+"""Tables made from others: with fewer rows, with more, or with cells blanked."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+from .._backend.base import HOST, Array, Backend, fetch, to_host
+from .._backend.choice import computing
+from .._backend.host import plain
+from .._backend.primitives import take
+from .columns import Column, Ranks
+from .encoded import Encoded, check_decided, check_lengths, rank_decision
+from .encoder import Encoder, conform, fit_classes
+from .inputs import open_inputs
+from .levels import unite
+from .new_rows import find_columns
+from .numbers import rank_numbers
+from .options import as_list
+from .roles import find_measurements
+
+
+def row_positions(rows: object, table: Encoded, *, by_label: bool = False) -> list[int]:
+    """Integers are positions, strings are row labels, and truth values are a mask."""
+    items, size = as_list(rows), table.encoder.rows
+    if items and not by_label and all(isinstance(plain(item), bool) for item in items):
+        if len(items) != size:
+            raise ValueError(f"rows is a mask of {len(items):,} values for {size:,} rows")
+        return list(compress(range(size), items))
+    labelled = defaultdict(list)
+    if by_label or any(isinstance(item, str) for item in items):
+        for position, label in enumerate(table.row_names):
+            labelled[label].append(position)
+    positions = []
+    for item in items:
+        if by_label or isinstance(item, str):
+            if len(found := labelled[item]) != 1:
+                raise ValueError(f"rows names {item!r}, which is the label of {len(found)} rows")
+            item = found[0]
+        elif isinstance(item, bool) or not hasattr(item, "__index__"):
+            raise TypeError(f"rows takes positions, text labels or a mask, not {item!r}")
+        elif not -size <= item < size:
+            raise ValueError(f"rows holds position {item}, outside 0 to {size - 1}")
+        positions.append(operator.index(item) % size)
+    return positions
+
+
+def select_rows(table: Encoded, rows: Array) -> Encoded:
+    """The rows at a host array of positions. Roles stay; levels that no row has any more go."""
+    encoder, names = table.encoder, table.row_names
+    with computing(near=table.codes) as on:
+        index = on.adopt(rows)
+        ranks = _thinned(on, take(on, table.codes, index, 1), encoder.columns)
+        classes = _thinned(on, take(on, table.labels, index)[None, :], [encoder.decision])
+        labels = on.wide(classes.codes[0, :])
+    encoder = replace(encoder, columns=ranks.columns, decision=classes.columns[0], rows=len(rows))
+    if not isinstance(names, range):
+        rows = [names[row] for row in fetch(rows)] if isinstance(names, list) else names[rows]
+    return Encoded(encoder, ranks.codes, labels, rows)
+
+
+def blank_cells(table: Encoded, blanked: Array) -> Encoded:
+    """The table with the cells of a host mask of shape (attributes, rows) made missing."""
+    columns = [column._replace(has_missing=True) for column in table.encoder.columns]
+    with computing(near=table.codes) as on:
+        sizes = on.integers([column.size for column in columns])[:, None]
+        ranks = _thinned(on, on.xp.where(on.adopt(blanked), sizes, on.wide(table.codes)), columns)
+    return replace(table, encoder=replace(table.encoder, columns=ranks.columns), codes=ranks.codes)
+
+
+def _thinned(on: Backend, codes: Array, columns: Sequence[Column]) -> Ranks:
+    ranks = rank_numbers(on, codes.T)
+    thinned = []
+    for old, new in zip(columns, ranks.columns, strict=True):
+        if new.size < old.width:
+            kept = HOST.xp.asarray(new.on_host().levels)
+            kept = kept[kept < old.size]
+            is_array = not isinstance(old.levels, range | tuple)
+            levels = to_host(old.levels)[kept] if is_array else tuple(old.values(fetch(kept)))
+            old = old._replace(levels=levels, size=len(kept), has_missing=len(kept) < new.size)
+        thinned.append(old)
+    return Ranks(on, ranks.codes, thinned)
+
+
+def append_rows(table: Encoded, X: object, y: object) -> Encoded:
+    """A table with further rows, and with whatever levels and classes those bring."""
+    encoder, options = table.encoder, table.encoder.options
+    if not options.decisions:
+        raise ValueError("rows cannot be added to a table without a decision")
+    with computing(near=table.codes) as on:
+        old = _as_ranks(on, table)
+        *new, row_names = _read_like(on, encoder, X, y)
+        rows = encoder.rows + len(row_names)
+        pairs = zip(encoder.columns, new[0].columns, encoder.names(encoder.everything), strict=True)
+        columns = [unite(parts, name) for *parts, name in pairs]
+        decision = unite([encoder.decision, *new[1].columns], options.target)
+        if decision.kind == "text" and encoder.decision.is_numeric != new[1].columns[0].is_numeric:
+            raise ValueError(f"the decision {options.target!r} would mix numbers and text")
+        decision = fit_classes(decision, options, rows)
+        codes, labels = (
+            on.xp.concat([conform(ranks, united).codes for ranks in parts], axis=1)
+            for *parts, united in zip(old, new, (columns, [decision]), strict=True)
+        )
+        labels = on.wide(labels[0, :])
+    measurements = find_measurements(columns, encoder.attributes, rows, options)
+    encoder = replace(encoder, columns=columns, measurements=measurements, decision=decision)
+    numbered = isinstance(table.row_names, range) and isinstance(row_names, range)
+    row_names = range(rows) if numbered else [*table.row_names, *row_names]
+    return Encoded(replace(encoder, rows=rows), codes, labels, row_names)
+
+
+def _as_ranks(on: Backend, table: Encoded) -> tuple[Ranks, Ranks]:
+    (codes, labels), encoder = table.ranks(on), table.encoder
+    return Ranks(on, codes, encoder.columns), Ranks(on, labels[None, :], [encoder.decision])
+
+
+def _read_like(on: Backend, encoder: Encoder, X: object, y: object) -> tuple[Any, ...]:
+    """The attributes, the decision and the labels of new rows."""
+    options, everything = encoder.options, encoder.everything
+    if isinstance(X, Encoded):
+        if X.encoder.names(X.encoder.everything) != encoder.names(everything):
+            raise ValueError("the new table must have the same attributes, in the same order")
+        ranks, classes = _as_ranks(on, X)
+        return encoder.read_like(ranks, everything), classes, X.row_names
+    source, decision = open_inputs(X, y)
+    check_lengths(source.rows, decision.rows if decision else None)
+    needed = encoder.attributes + ([] if decision else options.decisions)
+    place = find_columns(source, options, needed)
+    decisions = [] if decision else [place[at] for at in options.decisions]
+    classes = rank_decision(on, source, decision, options, decisions)
+    check_decided(classes, options.target)
+    ranks = source.rank(on, [place[at] for at in encoder.attributes])
+    row_names = range(source.rows) if source.row_names is None else source.row_names
+    if encoder.identifiers and encoder.identifiers[0] in place:
+        row_names = source.rank(on, [place[encoder.identifiers[0]]]).cells(0)
+    return encoder.read_like(ranks, everything), classes, row_names

@@ -1,0 +1,117 @@
+"""A column as its sorted levels and each row's rank among them."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from .._backend.base import HOST, Array, Backend, DType, fetch, to_host
+from .._backend.primitives import pick, take
+
+Kind: TypeAlias = Literal["whole", "fractional", "text", "time", "category", "ordered"]
+Value: TypeAlias = Hashable
+"""What a cell holds."""
+
+
+class Column(NamedTuple):
+    """Code k stands for ``levels[k]``, and code `size` for a missing value."""
+
+    levels: Array
+    """A range, a tuple, or an array of numbers on the device where they were found."""
+    size: int
+    kind: Kind
+    has_missing: bool = False
+    order: tuple[Value, ...] = ()
+    """All values of a declared order, also those that no row has."""
+
+    @property
+    def width(self) -> int:
+        return self.size + self.has_missing
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("whole", "fractional")
+
+    @property
+    def has_order(self) -> bool:
+        return self.kind not in ("text", "category")
+
+    def on_host(self) -> "Column":
+        is_array = not isinstance(self.levels, range | tuple)
+        return self._replace(levels=to_host(self.levels)) if is_array else self
+
+    def values(self, ranks: Sequence[int] | None = None) -> list[Any]:
+        """The levels, or those of the given ranks, as Python values."""
+        if isinstance(self.levels, range | tuple):
+            return list(self.levels) if ranks is None else [self.levels[rank] for rank in ranks]
+        found = fetch(self.levels) if ranks is None else pick(self.levels, ranks)
+        return [int(value) for value in found] if self.kind == "whole" else list(found)
+
+
+class Recoding(NamedTuple):
+    """A column, and on the host its code for each code of another one, the missing one too."""
+
+    column: Column
+    codes: Array
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Several columns, with `codes` of shape (columns, rows)."""
+
+    on: Backend
+    codes: Array
+    columns: list[Column]
+
+    def select(self, indices: Sequence[int]) -> "Ranks":
+        if list(indices) == list(range(len(self.columns))):
+            return self
+        on, columns = self.on, [self.columns[index] for index in indices]
+        is_run = list(indices) == list(range(indices[0], indices[-1] + 1))
+        # A view saves a copy, but keeps the other columns alive.
+        if is_run and 2 * len(indices) > len(self.columns):
+            codes = self.codes[indices[0] : indices[-1] + 1, :]
+        else:
+            codes = take(on, self.codes, on.integers(indices))
+        return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)
+
+    def recoded(self, recodings: Sequence[Recoding | None]) -> "Ranks":
+        """With None for each column that stays as it is."""
+        if not any(recodings):
+            return self
+        parts = (
+            recode(self.on, self.codes[index, :], recoding)
+            if recoding
+            else Ranks(self.on, self.codes[index : index + 1, :], [self.columns[index]])
+            for index, recoding in enumerate(recodings)
+        )
+        return stack(self.on, parts, len(recodings))
+
+    def cells(self, index: int) -> list[Value]:
+        values = [*self.columns[index].values(), None]
+        return [values[code] for code in fetch(self.codes[index, :])]
+
+
+def code_dtype(on: Backend, columns: Sequence[Column]) -> DType:
+    return on.code_dtype(max((column.width for column in columns), default=1))
+
+
+def stack(on: Backend, parts: Iterable[Ranks], width: int) -> Ranks:
+    """Join groups of columns as they come, so that they are never all held twice."""
+    codes, columns = None, list[Column]()
+    for part in parts:
+        if len(part.columns) == width:
+            return part
+        dtype = code_dtype(on, part.columns)
+        if codes is None:
+            codes = on.empty((width, part.codes.shape[1]), dtype)
+        codes = on.cast(codes, on.xp.result_type(codes.dtype, dtype))
+        codes[len(columns) : len(columns) + len(part.columns), :] = on.cast(part.codes, codes.dtype)
+        columns += part.columns
+    return Ranks(on, codes, columns)
+
+
+def recode(on: Backend, codes: Array, recoding: Recoding) -> Ranks:
+    """One column from the codes of another, which may be anywhere."""
+    column, lookup = recoding
+    lookup = on.cast(on.adopt(HOST.xp.asarray(lookup)), on.code_dtype(column.width))
+    return Ranks(on, take(on, lookup, on.xp.reshape(on.adopt(codes), (1, -1))), [column])

@@ -1,0 +1,113 @@
+"""pandas, Polars and Arrow frames, through narwhals."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import narwhals as nw
+
+from .._backend.base import HOST, Array, Backend, slices
+from .._backend.executor import run
+from .._backend.host import exceeds_floats, holds_numbers
+from .columns import Ranks, recode, stack
+from .levels import in_order, sort_levels
+from .numbers import rank_numbers
+from .source import Source, distinct_names, rank_objects
+
+
+def open_frame(data: Any) -> Source:
+    if isinstance(data, nw.DataFrame | nw.Series):
+        data = data.to_native()
+    if hasattr(data, "collect"):
+        data = data.collect()
+    if nw.dependencies.is_pandas_index(data) or hasattr(data, "factorize"):
+        data = nw.dependencies.get_pandas().Series(data)
+    elif (arrow := nw.dependencies.get_pyarrow()) and isinstance(data, arrow.Array):
+        data = arrow.chunked_array([data])
+    if nw.dependencies.is_into_series(data):
+        series = nw.from_native(data, series_only=True)
+        data = series.alias(str(series.name or "y")).to_frame().to_native()
+    labels = getattr(data, "column_names", None) or list(data.columns)
+    names = distinct_names(labels)
+    frame = nw.from_native(data, eager_only=True)
+    index = nw.maybe_get_index(frame)
+    return Source(None, names, len(frame), partial(_rank, frame, names), index, labels)
+
+
+def _rank(
+    frame: nw.DataFrame[Any], names: list[str], on: Backend, positions: Sequence[int]
+) -> Ranks:
+    dtypes = list(frame.schema.values())
+    # Numeric columns of one type go together, since wide frames pay dearly for each call.
+    alike = defaultdict(list)
+    for position in positions:
+        dtype = dtypes[position]
+        alike[type(dtype) if _fits_numpy(dtype) else position].append(position)
+    batches = [
+        group[part]
+        for group in alike.values()
+        for part in slices(len(group), on.tile // len(frame))
+    ]
+
+    def rank_batch(batch: list[int]) -> Ranks:
+        if len(batch) > 1:
+            matrix = frame[:, batch].to_numpy()
+            if _is_exact(matrix, dtypes[batch[0]]):
+                return rank_numbers(on, matrix)
+        return stack(on, (_rank_series(on, frame[:, at], names[at]) for at in batch), len(batch))
+
+    ranks = stack(on, run(on, rank_batch, batches), len(positions))
+    slot = {at: index for index, at in enumerate(at for batch in batches for at in batch)}
+    return ranks.select([slot[position] for position in positions])
+
+
+def _fits_numpy(dtype: nw.dtypes.DType) -> bool:
+    numeric = dtype.is_integer() or dtype.is_float() or dtype == nw.Boolean
+    return bool(numeric) and type(dtype) not in (nw.Int128, nw.UInt128)
+
+
+def _is_exact(array: Array, dtype: nw.dtypes.DType) -> bool:
+    """Integers with nulls come out as floats, which holds them only up to 2**53."""
+    widened = dtype.is_integer() and array.dtype.kind == "f"
+    return holds_numbers(array) and not (widened and exceeds_floats(array))
+
+
+def _rank_series(on: Backend, series: Any, name: str) -> Ranks:
+    dtype = series.dtype
+    if _fits_numpy(dtype):
+        if _is_exact(array := series.to_numpy(), dtype):
+            return rank_numbers(on, array[:, None])
+    elif dtype in (nw.String, nw.Categorical, nw.Enum):
+        distinct, codes = _factorize(series)
+        ranks = recode(on, codes, sort_levels(distinct, categorical=dtype != nw.String))
+        order = dtype.categories if isinstance(dtype, nw.Enum) else None
+        if series.implementation.is_pyarrow() and nw.is_ordered_categorical(series):
+            order = series.to_native().combine_chunks().dictionary.to_pylist()
+        return ranks if order is None else ranks.recoded([in_order(ranks.columns[0], order, name)])
+    values = HOST.empty((len(series),), object)
+    values[:] = series.to_list()
+    return rank_objects(on, values, name)
+
+
+def _factorize(series: Any) -> tuple[list[object], Array]:
+    """Distinct values and codes by each library's own hashing, which narwhals does not wrap."""
+    native = series.to_native()
+    if series.implementation.is_pandas_like():
+        codes, distinct = native.factorize(use_na_sentinel=False)
+        return list(distinct), codes
+    if series.implementation.is_pyarrow():
+        native = native.cast(getattr(native.type, "value_type", native.type))
+        encoded = native.combine_chunks().dictionary_encode(null_encoding="encode")
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    polars = nw.dependencies.get_polars()
+    # The first rows usually show every value, which saves hashing the column twice.
+    for seen in (native.head(1024), native):
+        distinct = seen.unique().drop_nulls().cast(polars.String).to_list()
+        codes = native.cast(polars.Enum(distinct), strict=False).to_physical()
+        if codes.null_count() == native.null_count():
+            break
+    missing = [None] if native.has_nulls() else []
+    return distinct + missing, (
+        codes.cast(polars.Int32).fill_null(len(distinct)) if missing else codes
+    ).to_numpy()

@@ -1,0 +1,130 @@
+"""Sorting, ordering, uniting and matching the levels of columns, on the host."""
+
+import datetime
+import math
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from .._backend.base import HOST, Array
+from .._backend.host import exceeds_floats, plain, seconds
+from .columns import Column, Kind, Recoding, Value
+from .text import is_gap, number_in, spelling
+
+
+def sort_levels(distinct: Sequence[object], *, categorical: bool = False) -> Recoding:
+    """From values in any order, which may repeat or be missing."""
+    values = [None if _is_missing(value) else _in_seconds(plain(value)) for value in distinct]
+    levels = sorted({value for value in values if value is not None}, key=_sort_key)
+    kind: Kind = "category" if categorical else _kind_of(levels)
+    rank = {value: code for code, value in enumerate(levels)}
+    column = Column(tuple(levels), len(levels), kind, any(value is None for value in values))
+    return Recoding(column, [*(rank.get(value, len(levels)) for value in values), len(levels)])
+
+
+def in_order(column: Column, order: Sequence[object], name: str) -> Recoding:
+    order, values = [_in_seconds(plain(value)) for value in order], column.values()
+    if twice := [value for value, times in Counter(order).items() if times > 1]:
+        raise ValueError(f"the order of column {name!r} lists {twice[0]!r} twice")
+    places = _places(values, order, -1)
+    if unknown := [value for value, index in zip(values, places, strict=True) if index < 0]:
+        raise ValueError(
+            f"the order of column {name!r} leaves out {listing(unknown)}: list every value, "
+            "from worst to best"
+        )
+    value_at = dict(zip(places, values, strict=True))
+    rank = {index: code for code, index in enumerate(sorted(value_at))}
+    levels = tuple(value_at[index] for index in rank)
+    ordered = Column(levels, len(levels), "ordered", column.has_missing, tuple(order))
+    return Recoding(ordered, [*(rank[index] for index in places), len(levels)])
+
+
+def as_numbers(column: Column, name: str) -> Recoding:
+    values = column.values()
+    if words := [value for value in values if number_in(value) is None and not is_gap(value)]:
+        raise ValueError(f"column {name!r} must hold numbers, but it holds {words[0]!r}")
+    return sort_levels([*map(number_in, values), *[None] * column.has_missing])
+
+
+def unite(parts: Sequence[Column], name: str) -> Column:
+    """One column with the levels of all parts."""
+    first, has_missing = parts[0], any(part.has_missing for part in parts)
+    if all(isinstance(part.levels, range) and part.levels == first.levels for part in parts):
+        column = first
+    elif arrays := _comparable_arrays([part for part in parts if part.size]):
+        levels = HOST.xp.unique_counts(HOST.xp.concat(arrays))[0]
+        is_whole = all(part.kind == "whole" for part in parts if part.size)
+        column = Column(levels, len(levels), "whole" if is_whole else "fractional")
+    else:
+        values = [value for part in parts for value in part.values()]
+        column = sort_levels(values, categorical=any(p.kind == "category" for p in parts)).column
+    if order := next((part.order for part in parts if part.order), None):
+        column = in_order(column, order, name).column
+    return column._replace(has_missing=has_missing)
+
+
+def locate(column: Column, among: Column) -> Array:
+    """The code in `among` for each code of `column`; ``among.size + 1`` for a level it lacks."""
+    xp, unseen = HOST.xp, among.size + 1
+    if among.size and (arrays := _comparable_arrays([column, among])):
+        places = xp.minimum(xp.searchsorted(arrays[1], arrays[0]), among.size - 1)
+        return xp.append(xp.where(arrays[1][places] == arrays[0], places, unseen), among.size)
+    return HOST.integers([*_places(column.values(), among.values(), unseen), among.size])
+
+
+def listing(values: Sequence[object], most: int = 6) -> str:
+    shown = ", ".join(repr(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def _comparable_arrays(columns: Sequence[Column]) -> list[Array]:
+    """Their levels, if all are ascending arrays that compare exactly. There may be millions."""
+    if any(isinstance(column.levels, tuple) for column in columns):
+        return []
+    arrays = [HOST.xp.asarray(column.on_host().levels) for column in columns]
+    is_mixed = len({array.dtype for array in arrays}) > 1
+    return [] if is_mixed and any(map(exceeds_floats, arrays)) else arrays
+
+
+def _places(values: Sequence[Value], among: Sequence[Value], otherwise: int) -> list[int]:
+    """A file or a command line may spell as text what the other side holds as a number."""
+    place = {value: index for index, value in enumerate(among)}
+    if any(value not in place for value in values):
+        place = {spelling(value): index for value, index in place.items()} | place
+    return [
+        place[value] if value in place else place.get(spelling(value), otherwise)
+        for value in values
+    ]
+
+
+def _is_missing(value: object) -> bool:
+    try:
+        return value is None or bool(value != value)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
+def _in_seconds(value: Value) -> Value:
+    return seconds(value) if "timedelta" in type(value).__name__.lower() else value
+
+
+def _sort_key(value: Value) -> tuple[str, Any]:
+    if isinstance(value, Real | Decimal):
+        return "", value
+    if isinstance(value, tuple):
+        return "tuple", list(map(_sort_key, value))
+    return type(value).__name__, value if isinstance(value, str) or _is_time(value) else repr(value)
+
+
+def _is_time(value: Value) -> bool:
+    return isinstance(value, datetime.date | datetime.time) or type(value).__name__ == "datetime64"
+
+
+def _kind_of(levels: Sequence[Any]) -> Kind:
+    if all(isinstance(value, Real | Decimal) for value in levels):
+        whole = all(abs(value) != math.inf and value == int(value) for value in levels)
+        return "whole" if whole else "fractional"
+    one_type = type(levels[0]) is type(levels[-1])
+    return "time" if one_type and _is_time(levels[0]) else "text"

@@ -1,0 +1,224 @@
+"""Ranking numeric columns on the device where they live."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+
+from .._backend.base import Array, Backend, DType, even_slices, fetch, library_of, slices, to_host
+from .._backend.choice import computing
+from .._backend.executor import run
+from .._backend.host import portable
+from .._backend.primitives import all_octets, argsort, comparable, prefix_sums, take, unsort
+from .._backend.tallies import count
+from .._backend.tuning import (
+    BYTES_PER_RANKED_CELL,
+    CACHE_LINE_COLUMNS,
+    SAMPLED_ROWS_PER_VALUE,
+    TRANSPOSED_COLUMNS,
+)
+from .columns import Column, Ranks, code_dtype, stack
+
+
+def rank_numbers(on: Backend, matrix: Array) -> Ranks:
+    """Rank each column of a (rows, columns) matrix, which may be anywhere; NaN is missing.
+
+    Values move to a GPU to be ranked. For any other backend they are ranked where they are.
+    """
+    rows, width = matrix.shape
+    if "complex" in str(matrix.dtype):
+        raise ValueError("Complex data not supported: complex numbers have no order")
+    numbers = portable(matrix) if on.is_gpu else matrix if library_of(matrix) == on.name else None
+    if numbers is None:
+        with computing(near=matrix) as home:
+            ranks = rank_numbers(home, matrix)
+        return Ranks(on, on.adopt(ranks.codes), ranks.columns)
+    matrix = numbers
+    # A card that is short of memory gets the values piece by piece, and keeps only their codes.
+    is_roomy = BYTES_PER_RANKED_CELL * rows * width < on.room()
+    matrix = on.adopt(matrix) if is_roomy else matrix
+    xp, dtype = on.xp, on.adopt(matrix[:1, :1]).dtype
+    if (octets := _as_octets(on, matrix, dtype)) is not None:
+        ranks = _rank_whole(on, octets, None, xp.min(octets, axis=1), xp.max(octets, axis=1))
+        if dtype != xp.bool:
+            return ranks
+        truths = [
+            column._replace(levels=tuple(map(bool, column.levels))) for column in ranks.columns
+        ]
+        return Ranks(on, ranks.codes, truths)
+    batch = max(1, on.tile // rows)
+
+    def parts() -> Iterator[Ranks]:
+        at_once = max(CACHE_LINE_COLUMNS, 8 * on.threads * batch) if is_roomy else batch
+        for group in slices(width, at_once):
+            columns = _by_columns(on, on.adopt(matrix[:, group]))
+            tiles = [columns[part, :] for part in even_slices(columns.shape[0], batch)]
+            found = run(on, partial(_rank_columns, on), tiles)
+            yield from found if is_roomy else map(_levels_to_host, found)
+
+    return stack(on, parts(), width)
+
+
+def _levels_to_host(ranks: Ranks) -> Ranks:
+    return replace(ranks, columns=[column.on_host() for column in ranks.columns])
+
+
+def _blocks(on: Backend, matrix: Array) -> list[tuple[slice, slice]]:
+    """Rectangles that stay in cache while they are transposed, in either memory order."""
+    rows, width = matrix.shape
+    across = even_slices(width, max(TRANSPOSED_COLUMNS, on.tile // rows))
+    down = even_slices(rows, max(64, on.tile // (across[0].stop)))
+    return [(part, columns) for part in down for columns in across]
+
+
+def _by_columns(on: Backend, matrix: Array) -> Array:
+    if matrix.shape[1] == 1:
+        return matrix.T
+    columns = on.empty(matrix.shape[::-1], matrix.dtype)
+
+    def copy(block: tuple[slice, slice]) -> None:
+        columns[block[::-1]] = matrix[block].T
+
+    run(on, copy, _blocks(on, matrix))
+    return columns
+
+
+def _as_octets(on: Backend, matrix: Array, dtype: DType) -> Array | None:
+    """The usual case, small codes, needs one pass over the input: check, narrow, transpose."""
+    xp = on.xp
+    if not xp.isdtype(dtype, ("bool", "integral")):
+        return None
+    fits, blocks = dtype in (xp.bool, xp.uint8), _blocks(on, matrix)
+    if len(blocks) > 1 and not (fits or fetch(all_octets(on, on.adopt(matrix[:1, :])))[0]):
+        return None
+    octets = on.empty(matrix.shape[::-1], xp.uint8)
+
+    def narrow(block: tuple[slice, slice]) -> Array:
+        values = on.adopt(matrix[block])
+        octets[block[::-1]] = on.cast(values, xp.uint8).T
+        return None if fits else all_octets(on, values)
+
+    checks = run(on, narrow, blocks)
+    return octets if fits or all(fetch(xp.concat(checks))) else None
+
+
+def _rank_columns(on: Backend, values: Array) -> Ranks:
+    xp = on.xp
+    values = comparable(on, values)
+    absent, whole = None, xp.isdtype(values.dtype, "integral")
+    if not whole and fetch(xp.any(gaps := xp.isnan(values))):
+        absent = gaps
+    low = xp.min(values if absent is None else xp.where(absent, xp.inf, values), axis=1)
+    high = xp.max(values if absent is None else xp.where(absent, -xp.inf, values), axis=1)
+    # Whole numbers in a short range are ranked by counting. Float32 is exact up to 2**24.
+    short = all(
+        -(1 << 23) < bottom <= top < min(1 << 23, bottom + max(values.shape[1], 256))
+        for bottom, top in zip(fetch(low), fetch(high), strict=True)
+    )
+    if short:
+        filled = values if absent is None else xp.where(absent, low[:, None], values)
+        integers = xp.astype(filled, xp.int32)
+        if whole or fetch(xp.all(xp.astype(integers, values.dtype) == filled)):
+            low, high = xp.astype(low, xp.int32), xp.astype(high, xp.int32)
+            return _rank_whole(on, integers, absent, low, high)
+    return _rank_by_sorting(on, values, absent)
+
+
+def _rank_whole(on: Backend, values: Array, absent: Array, low: Array, high: Array) -> Ranks:
+    """Takes over `values`."""
+    xp = on.xp
+    bottoms, tops = fetch(low), fetch(high)
+    span = max(top - bottom for bottom, top in zip(bottoms, tops, strict=True)) + 1
+    if any(bottoms):
+        values -= low[:, None]
+    codes = on.cast(values, on.code_dtype(span + (absent is not None)))
+    columns = list(map(_unbroken, bottoms, tops))
+    # Both ends of a range occur by definition, and a few rows usually show the rest.
+    sizes = on.wide(high) - on.wide(low) + 1
+    sample = codes[:, : min(codes.shape[1], SAMPLED_ROWS_PER_VALUE * span)]
+    if span > 2:
+        inner = on.arange(span)[None, 1:]
+        unseen = ~_present(on, sample, span)[:, 1:] & (inner < sizes[:, None] - 1)
+        doubtful = xp.nonzero(xp.any(unseen, axis=1))[0]
+        if doubtful.shape[0]:
+            _close_gaps(on, codes, columns, doubtful, span)
+    if absent is None:
+        return Ranks(on, codes, columns)
+    return _with_missing(on, codes, columns, absent)
+
+
+@lru_cache(maxsize=1024)
+def _unbroken(bottom: int, top: int) -> Column:
+    return Column(range(bottom, top + 1), top + 1 - bottom, "whole")
+
+
+def _present(on: Backend, codes: Array, span: int) -> Array:
+    """Which codes below `span` occur in each column."""
+    xp = on.xp
+
+    def tile(part: slice) -> Array:
+        batch = part.stop - part.start
+        keys = on.wide(codes[part, :]) + span * on.arange(batch)[:, None]
+        return xp.reshape(count(on, keys, batch * span) > 0, (batch, span))
+
+    return xp.concat(run(on, tile, slices(codes.shape[0], on.tile // max(codes.shape[1], span))))
+
+
+def _close_gaps(
+    on: Backend, codes: Array, columns: list[Column], doubtful: Array, span: int
+) -> None:
+    """Renumber, in place, the columns whose range holds values that no row has."""
+    xp = on.xp
+    groups = slices(doubtful.shape[0], on.large_tile // codes.shape[1])
+    present = xp.concat([_present(on, take(on, codes, doubtful[part]), span) for part in groups])
+    lookup = xp.astype(prefix_sums(on, present)[:, :-1], codes.dtype)
+    seen = to_host(present)
+    broken = [
+        (slot, index)
+        for slot, (index, size) in enumerate(zip(fetch(doubtful), fetch(seen.sum(1)), strict=True))
+        if size < columns[index].size
+    ]
+    for slot, index in broken:
+        levels = seen[slot].nonzero()[0] + columns[index].levels.start
+        columns[index] = Column(levels, len(levels), "whole")
+        codes[index, :] = take(on, lookup[slot, :], codes[index, :])
+
+
+def _rank_by_sorting(on: Backend, values: Array, absent: Array) -> Ranks:
+    xp = on.xp
+    batch, rows = values.shape
+    if absent is not None:
+        values = xp.where(absent, xp.inf, values)
+    order = argsort(on, values, stable=False)
+    if batch > 1:
+        order += rows * on.arange(batch)[:, None]
+    ordered = take(on, xp.reshape(values, (-1,)), order)
+    changes = ordered[:, 1:] != ordered[:, :-1]
+    ranks = prefix_sums(on, changes, on.key_dtype(rows + 1))
+    codes = xp.reshape(unsort(on, xp.reshape(ranks, (-1,)), xp.reshape(order, (-1,))), values.shape)
+    levels = ordered[xp.concat([on.full((batch, 1), True, xp.bool), changes], axis=1)]
+    stored = on.wide(ranks[:, -1]) + 1
+    # A stand-in for missing values is not a level, unless infinity also occurs.
+    sizes = stored if absent is None else xp.max(xp.where(absent, 0, on.wide(codes) + 1), axis=1)
+    fractional: Sequence[bool] = [False] * batch
+    if xp.isdtype(values.dtype, "real floating"):
+        odd = (xp.floor(values) != values) | xp.isinf(values)
+        fractional = fetch(xp.any(odd if absent is None else odd & ~absent, axis=1))
+    starts = fetch(prefix_sums(on, stored))
+    columns = [
+        Column(levels[start : start + size], size, "fractional" if odd else "whole")
+        for start, size, odd in zip(starts, fetch(sizes), fractional, strict=False)
+    ]
+    if absent is None:
+        return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)
+    return _with_missing(on, codes, columns, absent)
+
+
+def _with_missing(on: Backend, codes: Array, columns: list[Column], absent: Array) -> Ranks:
+    xp = on.xp
+    columns = [
+        column._replace(has_missing=flag)
+        for column, flag in zip(columns, fetch(xp.any(absent, axis=1)), strict=True)
+    ]
+    sizes = xp.astype(on.integers([column.size for column in columns]), codes.dtype)
+    codes = xp.where(absent, sizes[:, None], codes)
+    return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)

@@ -1,0 +1,185 @@
+"""What the user has said about the columns, checked against their names."""
+
+import difflib
+import math
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+from .columns import Value
+from .levels import listing
+
+ColumnName: TypeAlias = str | int
+ColumnNames: TypeAlias = ColumnName | Iterable[ColumnName]
+Binning: TypeAlias = str | int | tuple[float, ...]
+"""``"mdlp"``, a number of quantile bins, or ascending cuts."""
+Discretize: TypeAlias = str | int | Iterable[float] | Mapping[Any, str | int | Iterable[float]]
+Orders: TypeAlias = Mapping[Any, Sequence[Value]]
+
+
+@dataclass(frozen=True)
+class Header:
+    """Strings are names. Integers are positions, and negative ones count from the end of X."""
+
+    names: list[str]
+    """Of all columns as passed, followed by the decision's if it came separately."""
+    width: int
+    labels: Sequence[object] = ()
+    """A frame's own column labels, which need not be strings."""
+
+    @cached_property
+    def _named(self) -> dict[str, int]:
+        # The first of equal names wins: a separate decision may share its name with a column.
+        return {name: at for at, name in reversed(list(enumerate(self.names)))}
+
+    @cached_property
+    def _moved(self) -> set[object]:
+        return {it for at, it in enumerate(self.labels) if isinstance(it, Integral) and it != at}
+
+    def positions(self, wanted: object, option: str) -> list[int]:
+        """Each once, in the order given."""
+        items = [] if wanted is None else as_list(wanted)
+        return list(dict.fromkeys(self.position(item, option) for item in items))
+
+    def position(self, item: object, option: str) -> int:
+        if isinstance(item, str):
+            if item not in self._named:
+                close = difflib.get_close_matches(item, self.names, n=1)
+                hint = f"did you mean {close[0]!r}?" if close else f"they are {listing(self.names)}"
+                raise ValueError(f"{option} names {item!r}, which is not a column; {hint}")
+            return self._named[item]
+        if isinstance(item, bool) or not hasattr(item, "__index__"):
+            raise TypeError(f"{option} takes column names or positions, not {item!r}")
+        if (at := operator.index(item)) in self._moved:
+            raise ValueError(
+                f"{option} has {at}, which is a position but also the label of another column: "
+                f'name columns with strings, such as "{at}"'
+            )
+        if not -self.width <= at < len(self.names):
+            raise ValueError(f"{option} names position {at}, outside 0 to {len(self.names) - 1}")
+        return at + self.width if at < 0 else at
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `Table`, with columns as positions."""
+
+    header: Header
+    decisions: list[int]
+    all_nominal: bool = False
+    nominal: frozenset[int] = frozenset()
+    numeric: frozenset[int] = frozenset()
+    ignore: frozenset[int] = frozenset()
+    cost: frozenset[int] = frozenset()
+    order: Mapping[int, tuple[Value, ...]] = field(default_factory=dict)
+    binning: Binning = "mdlp"
+    binnings: Mapping[int, Binning] = field(default_factory=dict)
+
+    @cached_property
+    def candidates(self) -> list[int]:
+        """The columns that are attributes or identifiers."""
+        skipped = self.ignore.union(self.decisions)
+        return [at for at in range(self.header.width) if at not in skipped]
+
+    @cached_property
+    def named(self) -> frozenset[int]:
+        """Columns that the user has said something about, so they are no identifiers."""
+        return self.nominal | self.numeric | self.cost | set(self.order) | set(self.binnings)
+
+    @property
+    def target(self) -> str:
+        return ", ".join(self.header.names[at] for at in self.decisions)
+
+    def is_category(self, at: int) -> bool:
+        return self.all_nominal or at in self.nominal
+
+
+def read_options(
+    header: Header,
+    target: ColumnNames | None = None,
+    nominal: ColumnNames | None = None,
+    numeric: ColumnNames | None = None,
+    ignore: ColumnNames | None = None,
+    order: Orders | None = None,
+    cost: ColumnNames | None = None,
+    discretize: Discretize = "mdlp",
+) -> Options:
+    separate = list(range(header.width, len(header.names)))
+    decisions = separate or header.positions(None if target is False else target, "target")
+    if (separate and target is not None) or not (decisions or target is False):
+        raise ValueError(
+            "a table needs exactly one decision: pass y, or name a column with "
+            "reducts.Table(X, target=...), where False means none"
+        )
+    if order is not None and not isinstance(order, Mapping):
+        raise TypeError("order must map each column to its values, from worst to best")
+    for column, values in (order or {}).items():
+        if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
+            raise TypeError(f"the order of column {column!r} must be a list, from worst to best")
+    all_nominal = isinstance(nominal, str) and nominal == "all"
+    per_column = discretize.items() if isinstance(discretize, Mapping) else ()
+    binnings = {header.position(column, "discretize"): _binning(how) for column, how in per_column}
+    options = Options(
+        header,
+        decisions,
+        all_nominal,
+        nominal=frozenset(header.positions(None if all_nominal else nominal, "nominal")),
+        numeric=frozenset(header.positions(numeric, "numeric")) | set(binnings),
+        ignore=frozenset(header.positions(ignore, "ignore")),
+        cost=frozenset(header.positions(cost, "cost")),
+        order={header.position(c, "order"): tuple(values) for c, values in (order or {}).items()},
+        binning="mdlp" if isinstance(discretize, Mapping) else _binning(discretize),
+        binnings=binnings,
+    )
+    for first, second, both in (
+        ("nominal", "numeric or discretize", options.nominal & options.numeric),
+        ("nominal", "cost", options.nominal & options.cost),
+        ("order", "numeric or discretize", options.numeric & set(options.order)),
+        ("target", "ignore", options.ignore.intersection(decisions)),
+    ):
+        if both:
+            raise ValueError(f"column {header.names[min(both)]!r} is in both {first} and {second}")
+    if not options.candidates:
+        why = "ignore leaves" if options.ignore else "the table has"
+        raise ValueError(f"{why} no columns besides the decision")
+    return options
+
+
+def as_list(items: object) -> list[Any]:
+    """One item, or any collection of them."""
+    items = items.tolist() if hasattr(items, "tolist") else items
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def exact_number(number: object, option: str) -> Fraction:
+    """The number as it was typed: 0.001 is one thousandth, not the float nearest to that."""
+    if isinstance(number, bool) or not isinstance(number, Real) or not math.isfinite(number):
+        raise ValueError(f"{option} must be a finite number, not {number!r}")
+    return Fraction(str(number))
+
+
+def whole_number(number: object, option: str, least: int = 0) -> int:
+    if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
+        raise ValueError(f"{option} must be a whole number from {least} up, not {number!r}")
+    return int(number)
+
+
+def _binning(how: object) -> Binning:
+    if isinstance(how, str):
+        if how == "mdlp":
+            return how
+    elif isinstance(how, Integral):
+        if int(how) >= 2:
+            return int(how)
+    elif isinstance(how, Iterable):
+        cuts = list(how)
+        if all(isinstance(cut, Real) and math.isfinite(cut) for cut in cuts):
+            return tuple(sorted({float(cut) for cut in cuts}))
+    raise ValueError(
+        'discretize takes "mdlp", a number of bins from 2 up, a list of cuts, or a mapping from '
+        f'columns to those, not {how!r}; nominal="all" turns it off'
+    )

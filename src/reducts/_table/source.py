@@ -1,0 +1,45 @@
+"""One view of every kind of input: names, and ranked columns on demand."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .._backend.base import Array, Backend
+from .._backend.host import factorize
+from .columns import Ranks, Value, recode
+from .levels import listing, sort_levels
+
+
+@dataclass(frozen=True)
+class Source:
+    near: Array
+    """An array of the input, if it has any that may be off the host."""
+    names: list[str]
+    rows: int
+    rank: Callable[[Backend, Sequence[int]], Ranks]
+    """Encodes the columns at these positions."""
+    row_names: Sequence[Value] | None = None
+    labels: Sequence[object] = ()
+    """A frame's own column labels, which need not be strings."""
+
+
+def default_names(width: int) -> list[str]:
+    return [f"x{position}" for position in range(width)]
+
+
+def distinct_names(labels: Sequence[object]) -> list[str]:
+    names = [str(label) for label in labels]
+    if len(set(names)) < len(names):
+        repeated = [name for name, times in Counter(names).items() if times > 1]
+        raise ValueError(f"more than one column is named {listing(repeated)}: rename or drop one")
+    return names
+
+
+def rank_objects(on: Backend, column: Array, name: str) -> Ranks:
+    try:
+        distinct, codes = factorize(column)
+    except TypeError as error:
+        raise TypeError(
+            f"column {name!r} holds an {error}; a cell's argument must be a string or a number"
+        ) from None
+    return recode(on, codes, sort_levels(distinct))
