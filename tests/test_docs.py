@@ -52,7 +52,7 @@ def markdown(docstring):
 
 def entry(name):
     item = attrgetter(name)(reducts)
-    called = not dataclasses.is_dataclass(item)
+    called = not dataclasses.is_dataclass(item) or hasattr(item, "fit")
     lines = [
         f"### {name}",
         *[f"`{name}{signature(item)}`"] * called,

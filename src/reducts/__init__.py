@@ -41,41 +41,12 @@ if TYPE_CHECKING:
 
 
 __all__ = [
-    "METHODS",
-    "Approximation",
-    "Approximations",
-    "Conflict",
-    "ConflictReport",
-    "DiscernibilityHash",
-    "IncrementalHANDR",
-    "Reduct",
-    "StableRanking",
-    "Step",
-    "Table",
-    "Verdict",
-    "all_reducts",
-    "approximations",
-    "conflict_report",
-    "core",
-    "datasets",
-    "dependency",
-    "discernibility_hash",
-    "dominance_sums",
-    "drsa",
-    "fsdh",
-    "greedy",
-    "handr",
-    "mfdr",
-    "mfdrrs",
-    "minimum_reduct",
-    "quality",
-    "read",
-    "reduce",
-    "settings",
-    "stable_ranking",
-    "verify",
-    "wind",
-]
+    "METHODS", "Approximation", "Approximations", "Conflict", "ConflictReport",
+    "DiscernibilityHash", "IncrementalHANDR", "Reduct", "StableRanking", "Step", "Table", "Verdict",
+    "all_reducts", "approximations", "conflict_report", "core", "datasets", "dependency",
+    "discernibility_hash", "dominance_sums", "drsa", "fsdh", "greedy", "handr", "mfdr", "mfdrrs",
+    "minimum_reduct", "quality", "read", "reduce", "settings", "stable_ranking", "verify", "wind",
+]  # fmt: skip
 
 # Pickles then name public paths, which no redesign moves.
 for _public in map(globals().get, __all__):

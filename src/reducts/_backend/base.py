@@ -4,7 +4,8 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -109,7 +110,11 @@ class Backend:
         return self.xp.asarray(array, device=self.device)
 
 
-HOST = Backend("numpy", np, "cpu")
+# NumPy's functions are Python wrappers, which on small tables cost more than the work.
+_REDUCTIONS: dict[str, np.ufunc] = {"sum": np.add, "max": np.maximum, "min": np.minimum}
+_DIRECT = {name: partial(ufunc.reduce, axis=None) for name, ufunc in _REDUCTIONS.items()}
+_METHODS = {name: getattr(np.ndarray, name) for name in ("astype", "nonzero", "reshape")}
+HOST = Backend("numpy", SimpleNamespace(**vars(np) | _DIRECT | _METHODS), "cpu")
 
 
 def library_of(array: Array) -> str:

@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any, TypeAlias
 
 from .base import HOST, Array, Backend, Device, is_on_card, library_of
+from .progress import setting
 from .tuning import FREE_BYTES_PER_TILE_ELEMENT, GPU, SMALLEST_GPU_TILE, TORCH_GPU
 
 BackendName: TypeAlias = str | ModuleType | None
@@ -41,12 +42,9 @@ def settings(*, threads: int | None = None, tile: int | None = None) -> Iterator
     for option, value in (("threads", threads), ("tile", tile)):
         if value is not None and (not isinstance(value, int) or value < 1):
             raise ValueError(f"{option} must be a positive integer, not {value!r}")
-    outer = SETTINGS.get()
-    token = SETTINGS.set(replace(outer, threads=threads or outer.threads, tile=tile or outer.tile))
-    try:
+    old = SETTINGS.get()
+    with setting(SETTINGS, replace(old, threads=threads or old.threads, tile=tile or old.tile)):
         yield
-    finally:
-        SETTINGS.reset(token)
 
 
 def require(module: str, extra: str) -> Any:
@@ -60,14 +58,9 @@ def require(module: str, extra: str) -> Any:
         ) from error
 
 
-@contextmanager
-def torch_as_on_cuda() -> Iterator[None]:
+def torch_as_on_cuda() -> AbstractContextManager[None]:
     """For tests: CPU tensors take the routes and the tuning of CUDA ones."""
-    token = SETTINGS.set(replace(SETTINGS.get(), torch_as_on_cuda=True))
-    try:
-        yield
-    finally:
-        SETTINGS.reset(token)
+    return setting(SETTINGS, replace(SETTINGS.get(), torch_as_on_cuda=True))
 
 
 @contextmanager

@@ -31,12 +31,9 @@ def scatter(
     slots = range(len(terms))
     inputs = "".join(f"{ascii_uppercase[k]} term{k}, int64 factor{k}, " for k in slots)
     at = "(i & last_lane) * stride" + "".join(f" + term{k} * factor{k}" for k in slots)
-    kernel = _kernel(
-        f"scatter_{operation}",
-        f"{inputs}{'int64' if values is None else 'V'} value, int64 last_lane, int64 stride",
-        "raw T lanes",
-        f"{_ATOMICS[operation]}(&lanes[{at}], (T)value)",
-    )
+    inputs += f"{'int64' if values is None else 'V'} value, int64 last_lane, int64 stride"
+    body = f"{_ATOMICS[operation]}(&lanes[{at}], (T)value)"
+    kernel = _kernel(f"scatter_{operation}", inputs, "raw T lanes", body)
     count, stride = lanes.shape
     kernel(*chain(*terms), 1 if values is None else values, count - 1, stride, lanes.reshape(-1))
 
@@ -59,13 +56,9 @@ def count_common(on: Backend, tables: Sequence[Array], indices: Sequence[Array])
     """The bits in each row of `common`. Neighbouring threads read neighbouring words."""
     inputs, word, operands = _gathering(on, tables, indices)
     threads = max(_WORDS_PER_SECTOR, -(-tables[0].shape[1] // WORDS_PER_THREAD))
-    kernel = _kernel(
-        "count_common",
-        f"{inputs}, int64 first, int64 step",
-        "int16 size",
-        f"""size = 0;
-        for (long long word = first; word < words; word += step) size += __popcll({word});""",
-    )
+    body = f"""size = 0;
+        for (long long word = first; word < words; word += step) size += __popcll({word});"""
+    kernel = _kernel("count_common", f"{inputs}, int64 first, int64 step", "int16 size", body)
     return kernel(*operands, on.arange(threads), threads).sum(axis=1, dtype=on.xp.int64)
 
 
@@ -86,14 +79,11 @@ def _gathering(
 
 def pack_equal(on: Backend, matrix: Array, value: int) -> Array:
     rows, length = matrix.shape
-    kernel = _kernel(
-        "pack_equal",
-        "raw T cells, int64 row, int64 first, int64 length, int64 value",
-        "int64 word",
-        """word = 0;
+    inputs = "raw T cells, int64 row, int64 first, int64 length, int64 value"
+    body = """word = 0;
         for (long long at = min(first + 64, length) - 1; at >= first; --at)
-            word = word << 1 | (cells[row * length + at] == value);""",
-    )
+            word = word << 1 | (cells[row * length + at] == value);"""
+    kernel = _kernel("pack_equal", inputs, "int64 word", body)
     cells, firsts = on.xp.ascontiguousarray(matrix).reshape(-1), on.xp.arange(0, length, 64)
     return kernel(cells, on.arange(rows)[:, None], firsts, length, value)
 
@@ -102,12 +92,8 @@ def digits(on: Backend, matrix: Array, rows: Array, base: int) -> Array:
     slots, length = range(rows.shape[0]), matrix.shape[1]
     inputs = "".join(f"int64 row{slot}, " for slot in slots)
     steps = (f"number = number * base + cells[row{slot} * length + i % length];" for slot in slots)
-    kernel = _kernel(
-        "digits",
-        f"{inputs}raw T cells, int64 length, int64 base",
-        "uint8 number",
-        f"number = 0; {' '.join(steps)}",
-    )
+    inputs += "raw T cells, int64 length, int64 base"
+    kernel = _kernel("digits", inputs, "uint8 number", f"number = 0; {' '.join(steps)}")
     cells = on.xp.ascontiguousarray(matrix).reshape(-1)
     return kernel(*rows[..., None], cells, length, base, on.empty((rows.shape[1], length), "uint8"))
 
@@ -115,9 +101,8 @@ def digits(on: Backend, matrix: Array, rows: Array, base: int) -> Array:
 def without_subnormals(on: Backend, values: Array) -> Array:
     """CuPy's kernels take float32 subnormals for zero, so their bits are made into float64."""
     xp, bits = on.xp, values.view(on.xp.int32)
-    is_subnormal = _kernel(
-        "is_subnormal", "int32 bits", "bool flag", "flag = !(bits & 0x7F800000) && bits << 9"
-    )(bits)
+    body = "flag = !(bits & 0x7F800000) && bits << 9"
+    is_subnormal = _kernel("is_subnormal", "int32 bits", "bool flag", body)(bits)
     if not is_subnormal.any():
         return values
     tiny = (bits & 0x7FFFFF).astype(xp.float64) * 2.0**-149

@@ -58,12 +58,10 @@ def take_cells(on: Backend, matrix: Array, rows: Array, columns: Array) -> Array
     is_sparse = on.tuning.cells_per_gather * wanted < length
     parts = slices(rows.shape[0], on.tile // max(1, wanted) if is_sparse else 8 * on.tile // length)
     flat = on.xp.reshape(matrix, (-1,))
-    found = [
-        take(on, flat, rows[part, None] * length + columns)
-        if is_sparse
-        else take(on, take(on, matrix, rows[part]), columns, 1)
-        for part in parts
-    ]
+    if is_sparse:
+        found = [take(on, flat, rows[part, None] * length + columns) for part in parts]
+    else:
+        found = [take(on, take(on, matrix, rows[part]), columns, 1) for part in parts]
     return found[0] if len(found) == 1 else on.xp.concat(found)
 
 

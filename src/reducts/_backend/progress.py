@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +24,15 @@ _JOB: ContextVar[_Job | None] = ContextVar("job", default=None)
 
 
 @contextmanager
+def setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
 def watched(name: str) -> Iterator[None]:
     """Follow a job on a terminal or in a notebook. Jobs inside it share its bar."""
     interactive = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
@@ -31,23 +40,17 @@ def watched(name: str) -> Iterator[None]:
         yield
         return
     job = _Job(name, time.monotonic())
-    token = _JOB.set(job)
     try:
-        yield
+        with setting(_JOB, job):
+            yield
     finally:
-        _JOB.reset(token)
         if job.bar is not None:
             job.bar.close()
 
 
-@contextmanager
-def unwatched() -> Iterator[None]:
+def unwatched() -> AbstractContextManager[None]:
     """Keep the many small jobs of a study off its bar."""
-    token = _JOB.set(_Job("", math.inf))
-    try:
-        yield
-    finally:
-        _JOB.reset(token)
+    return setting(_JOB, _Job("", math.inf))
 
 
 def announce(stage: str) -> None:

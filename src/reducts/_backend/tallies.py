@@ -125,9 +125,8 @@ def _add(on: Backend, lanes: Array, index: Array, values: Array | None) -> None:
         cuda.scatter("add", lanes, values, (index, 1))
     elif on.name == "torch" and on.is_gpu:
         ones = on.full(1, 1, lanes.dtype).expand(index.shape)
-        lanes.view(-1).index_add_(
-            0, _in_lanes(on, lanes, index), ones if values is None else values
-        )
+        values = ones if values is None else values
+        lanes.view(-1).index_add_(0, _in_lanes(on, lanes, index), values)
     elif on.name in ("numpy", "torch"):
         _add_on_host(on, lanes[0, :], index, values)
     else:

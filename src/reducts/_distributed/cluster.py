@@ -1,12 +1,11 @@
 """The executor seam on Dask. Scheduling, spilling and retries are all Dask's."""
 
+import operator
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from operator import getitem
 from typing import Any, TypeAlias
 
 from .._backend.allocator import unpinned_thresholds
@@ -95,7 +94,7 @@ class Cluster:
             return []
         call = self.put(partial(_call, self.place, partial(work, **shared)), "call")
         calls = [call] * len(futures[0])
-        return list(self.client.map(_apply, calls, *futures, key=work.__name__, pure=False))
+        return list(self.client.map(operator.call, calls, *futures, key=work.__name__, pure=False))
 
     def unpack(self, futures: list[Future], items: int) -> list[list[Future]]:
         """For each item of these results, its futures, so that the other items need not travel.
@@ -105,7 +104,9 @@ class Cluster:
         parts: list[list[Future]] = []
         while futures:
             whole = [futures.pop(0)] * items
-            parts.append(self.client.map(getitem, whole, range(items), pure=False, priority=10))
+            parts.append(
+                self.client.map(operator.getitem, whole, range(items), pure=False, priority=10)
+            )
         return [[part[item] for part in parts] for item in range(items)]
 
     def results(self, futures: Iterable[Future]) -> Iterator[Any]:
@@ -131,21 +132,14 @@ class Cluster:
             yield from found
 
 
-def on_cluster(client: Client, backend: BackendName, device: Device) -> Backend:
-    """This process plans and merges on NumPy, while the workers compute on `backend`."""
-    name, device, here = backend_name(backend) or "numpy", device_name(device), choose("numpy")
-    tile = here.tile
+def open_cluster(client: Client, backend: BackendName, device: Device) -> Cluster:
+    if not isinstance(client, require("distributed", "dask").Client):
+        raise TypeError(f"client must be a dask.distributed.Client, not {type(client).__name__}")
+    name, device, tile = backend_name(backend) or "numpy", device_name(device), choose("numpy").tile
     if name != "numpy" or device is not None:
         tiles = client.run(_own_tile, name, device).values()
         tile = SETTINGS.get().tile or min(tiles, default=tile)
-    cluster = Cluster(client, _Place(name, device, tile))
-    return replace(here, tuning=replace(here.tuning, tile=tile), remote=cluster)
-
-
-def as_current(client: Client) -> AbstractContextManager[object]:
-    if not isinstance(client, require("distributed", "dask").Client):
-        raise TypeError(f"client must be a dask.distributed.Client, not {type(client).__name__}")
-    return client.as_current()  # type: ignore[no-any-return]
+    return Cluster(client, _Place(name, device, tile))
 
 
 def current_client() -> Client:
@@ -160,10 +154,6 @@ def current_client() -> Client:
 
 def _own_tile(backend: str, device: Device) -> int:
     return choose(backend, device).tile
-
-
-def _apply(call: Callable[..., object], *inputs: object) -> object:
-    return call(*inputs)
 
 
 def _call(place: _Place, work: Callable[..., object], *inputs: object) -> object:

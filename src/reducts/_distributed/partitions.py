@@ -37,9 +37,8 @@ def encode_partitions(cluster: Cluster, X: Array, y: Array, **given: Any) -> Par
     names = distinct_names(list(X.columns)) if is_frame else default_names(X.shape[1])
     is_series = hasattr(y, "index") and hasattr(y, "name")
     separate = [] if y is None else [str(y.name or "y") if is_series else "y"]
-    options = read_options(
-        Header(names + separate, len(names), X.columns if is_frame else ()), **given
-    )
+    header = Header(names + separate, len(names), X.columns if is_frame else ())
+    options = read_options(header, **given)
     if not options.decisions:
         raise ValueError("a Dask collection needs a decision: name one, or compute() it first")
     parts = _partitions(X)
@@ -74,9 +73,9 @@ def _aligned(cluster: Cluster, X: Array, parts: list[Future], y: Array) -> list[
         lengths = cluster.client.compute([dask.delayed(len)(part) for part in parts], sync=True)
     else:
         lengths = X.chunks[0]
-    y = y.to_dask_array(lengths=True) if hasattr(y, "divisions") else arrays.asarray(y)
-    if math.isnan(y.shape[0]):
-        y = y.copy().compute_chunk_sizes()
+    with cluster.client.as_current():
+        y = y.to_dask_array(lengths=True) if hasattr(y, "divisions") else arrays.asarray(y)
+        y = y.copy().compute_chunk_sizes() if math.isnan(y.shape[0]) else y
     check_lengths(sum(lengths), y.shape[0])
     return _partitions(y.rechunk({0: tuple(lengths)}))
 

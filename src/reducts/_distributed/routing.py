@@ -1,6 +1,7 @@
 """Sends each request to a table in memory or to its shards on a cluster."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from .._backend.base import Backend, Device, fetch
 from .._backend.choice import BackendName, choose
@@ -14,19 +15,22 @@ from .._table.bins import Bins, apply_bins, binned_widths
 from .._table.columns import Column
 from .._table.cuts import Histogram, Keys
 from .._table.encoded import Encoded, Stored, encode
-from .cluster import Client, Cluster, current_client, on_cluster
+from .cluster import Client, Cluster, current_client, open_cluster
 from .partitions import Partitioned, encode_partitions
 from .sharded import Sharded
 from .shards import Rows, Shape, Shards, cut_into_shards
 
 
-def store(X: object, y: object, backend: BackendName, device: Device, **given: object) -> Stored:
+def store(
+    X: object, y: object, backend: BackendName, device: Device, client: Client, **given: object
+) -> Stored:
     if is_dask(X):
-        cluster = on_cluster(current_client(), None, None).remote
-        assert isinstance(cluster, Cluster)
+        cluster = open_cluster(current_client() if client is None else client, None, None)
         return encode_partitions(cluster, X, y, **given)
     if is_dask(y):
         raise TypeError("y is a Dask collection but X is not: pass y.compute()")
+    # With a cluster, the backend is the workers'.
+    backend, device = (backend, device) if client is None else (None, None)
     return encode(X, y, backend, device, **given)
 
 
@@ -46,7 +50,9 @@ def backend_for(table: Stored, backend: BackendName, device: Device, client: Cli
         client = table.client
     if client is None:
         return choose(backend, device, in_memory(table).codes)
-    return on_cluster(client, backend, device)
+    # This process plans and merges on NumPy, while the workers compute on `backend`.
+    here, cluster = choose("numpy"), open_cluster(client, backend, device)
+    return replace(here, tuning=replace(here.tuning, tile=cluster.place.tile), remote=cluster)
 
 
 def bind(kind: type[Measure], table: Stored, on: Backend) -> Measure:

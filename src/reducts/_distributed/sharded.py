@@ -112,11 +112,7 @@ class _Scattered(State):
         cluster = self.spread.cluster
         members, outcomes = cluster.unpack(self._on_groups(_refine, groups, attributes), 2)
         found = zip(groups, members, cluster.results(outcomes), strict=True)
-        return [
-            replace(group, members=left, blocks=blocks, loss=loss)
-            for group, left, (blocks, loss) in found
-            if blocks
-        ]
+        return [_Group(it.rows, it.carried, left, *after) for it, left, after in found if after[0]]
 
     def _split(self, attributes: Sequence[int], span: int) -> "_Scattered":
         """Refine the spread blocks. The groups of the result are those that have become small."""
@@ -150,8 +146,6 @@ def _refine(
 ) -> tuple[Members, tuple[int, int]]:
     state = _state(on, *group, **table)
     refined = refine(state.partition, attributes)
-    rows, block = (
-        None if part is None else on.xp.astype(part, on.xp.int32)
-        for part in (refined.rows, refined.block)
-    )
+    rows = None if refined.rows is None else on.cast(refined.rows, on.xp.int32)
+    block = on.cast(refined.block, on.xp.int32)
     return (rows, block), (refined.blocks, refined.total(state.measure.term))

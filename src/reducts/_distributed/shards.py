@@ -88,9 +88,7 @@ class Shards:
     def histogram(self, attributes: Sequence[int], layout: Keys) -> Histogram:
         tables = HOST.xp.concat([table[..., 0] for _, table in self.value_counts(attributes)])
         widths = enumerate(self.shape.of(attributes).widths)
-        ranks = [
-            HOST.arange(n) << layout.label_bits | at << layout.column_shift for at, n in widths
-        ]
+        ranks = [HOST.arange(n) << layout.label_bits | a << layout.column_shift for a, n in widths]
         keys = HOST.xp.concat(ranks)[:, None] | HOST.arange(self.shape.classes)
         before = prefix_sums(HOST, tables[tables > 0])
         return without_gaps(HOST, Histogram(layout, keys[tables > 0], before))
@@ -118,9 +116,8 @@ class Shards:
 
     def _map(self, work: Callable[..., object], **shared: object) -> list[Future]:
         members = self.members or [None] * len(self.rows)
-        return self.cluster.map(
-            _on_shard, self.rows, members, task=work, shape=self.shape, blocks=self.blocks, **shared
-        )
+        shared |= {"task": work, "shape": self.shape, "blocks": self.blocks}
+        return self.cluster.map(_on_shard, self.rows, members, **shared)
 
 
 def cut_into_shards(cluster: Cluster, codes: Codes) -> Shards:
@@ -177,15 +174,12 @@ def _deal(
     index, block = partition.positions(order), take(on, on.adopt(number), take(on, keys, order))
     columns = take(on, codes.columns, on.integers(carried))
     labels = xp.astype(codes.labels, on.code_dtype(codes.classes))
-    *moving, (stays, its_block) = (
-        (xp.astype(index[start:stop], xp.int32), xp.astype(block[start:stop], xp.int32))
-        for start, stop in pairwise(edges)
-    )
+    index, block = on.cast(index, xp.int32), on.cast(block, xp.int32)
+    *moving, (stays, its_block) = ((index[a:b], block[a:b]) for a, b in pairwise(edges))
     pieces = [(take(on, columns, rows, 1), take(on, labels, rows), block) for rows, block in moving]
     return [*pieces, (stays, its_block)]
 
 
 def _join(on: Backend, pieces: Sequence[Rows]) -> Rows:
-    return tuple(
-        on.xp.concat(list(map(on.adopt, part)), axis=-1) for part in zip(*pieces, strict=True)
-    )
+    parts = zip(*pieces, strict=True)
+    return tuple(on.xp.concat(list(map(on.adopt, part)), axis=-1) for part in parts)

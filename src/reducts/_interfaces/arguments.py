@@ -1,7 +1,7 @@
 """The command line's grammar."""
 
 import argparse
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .._measures.registry import MEASURES
 from .._methods.catalogue import METHODS
@@ -36,39 +36,24 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     reduce = command("reduce", "choose a reduct")
-    reduce.add_argument(
-        "--method",
-        choices=METHODS,
-        metavar="METHOD",
-        help=f"{', '.join(METHODS)}; fsdh by default, greedy with --measure, drsa with --conflicts",
-    )
-    reduce.add_argument(
-        "--output",
-        metavar="FILE",
-        help="write the identifiers, the chosen columns and the decision",
-    )
+    implied = "fsdh by default, greedy with --measure, drsa with --conflicts"
+    _option(reduce, "--method METHOD", f"{', '.join(METHODS)}; {implied}", choices=METHODS)
+    _option(reduce, "--output FILE", "write the identifiers, the chosen columns and the decision")
     reduce.add_argument("--conflicts", action="store_true", help="also report the inversions")
     reduce.add_argument("--epsilon", type=float, help="give up at most this share of the gain")
     reduce.add_argument("--max-attributes", type=int, metavar="N")
-    reduce.add_argument(
-        "--as-published", action="store_true", default=None, help="follow the paper step for step"
-    )
+    reduce.add_argument("--as-published", action="store_true", default=None, help="as in the paper")
     for threshold in ("theta", "tau", "alpha"):
         reduce.add_argument(f"--{threshold}", type=float, help="for mfdrrs")
-    reduce.add_argument(
-        "--weights", action="append", metavar="COLUMN=WEIGHT,...", help="for minimum"
-    )
+    _option(reduce, "--weights COLUMN=WEIGHT,...", "for minimum", action="append")
     reduce.add_argument("--time-limit", type=float, metavar="SECONDS", help="for minimum")
     command("describe", "show how a table is understood")
     command("core", "list the columns that every reduct holds")
     every = command("all", "list every reduct, one per line")
     every.add_argument("--max-size", type=int, metavar="N", help="only reducts of up to N columns")
     every.add_argument("--limit", type=int, metavar="N", help="stop after N reducts")
-    _columns(
-        command("verify", "check a subset; the status is 1 if it is no reduct"),
-        "--subset",
-        "all by default",
-    )
+    verify = command("verify", "check a subset; the status is 1 if it is no reduct")
+    _columns(verify, "--subset", "all by default")
     conflicts = command("conflicts", "report the inversions of an ordered table")
     conflicts.add_argument("--top", type=int, default=10, metavar="N", help="rows to list")
     _columns(conflicts, "--subset", "all by default")
@@ -85,27 +70,19 @@ def _table_arguments(command: argparse.ArgumentParser) -> None:
     _columns(table, "--numeric", "measurements")
     _columns(table, "--ignore", "leave these out")
     _columns(table, "--cost", "less is better")
-    table.add_argument(
-        "--order",
-        action="append",
-        metavar="COLUMN=WORST,...,BEST",
-        help="or a JSON file of such lists",
-    )
-    table.add_argument(
-        "--discretize",
-        action="append",
-        metavar="[COLUMN=]HOW",
-        help="mdlp, a number of bins, or cuts such as 0.5,2.5",
-    )
-    table.add_argument(
-        "--header", action=argparse.BooleanOptionalAction, help="where that is unclear"
-    )
-    table.add_argument(
-        "--decimal", choices=[".", ","], metavar="MARK", help="where that is unclear"
-    )
+    _option(table, "--order COLUMN=WORST,...,BEST", "or a JSON file of such lists", action="append")
+    ways = "mdlp, a number of bins, or cuts such as 0.5,2.5"
+    _option(table, "--discretize [COLUMN=]HOW", ways, action="append")
+    table.add_argument("--header", action=argparse.BooleanOptionalAction, help="if that is unclear")
+    _option(table, "--decimal MARK", "if that is unclear", choices=[".", ","])
     table.add_argument("--encoding", help="if neither Unicode nor Windows-1252")
     table.add_argument("--sheet", help="if several hold a table")
 
 
 def _columns(owner: argparse._ActionsContainer, flag: str, purpose: str) -> None:
-    owner.add_argument(flag, action="append", metavar="COLUMNS", help=purpose)
+    _option(owner, f"{flag} COLUMNS", purpose, action="append")
+
+
+def _option(owner: argparse._ActionsContainer, usage: str, purpose: str, **more: Any) -> None:
+    flag, value = usage.split()
+    owner.add_argument(flag, metavar=value, help=purpose, **more)

@@ -42,10 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
-        print(
-            f"reducts: error: {' '.join(str(error).split()) or type(error).__name__}",
-            file=sys.stderr,
-        )
+        message = " ".join(str(error).split()) or type(error).__name__
+        print(f"reducts: error: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("reducts: interrupted", file=sys.stderr)
@@ -60,10 +58,8 @@ def _run(arguments: Namespace) -> int:
     hints = arguments.file, arguments.header, arguments.decimal, arguments.encoding, arguments.sheet
     loaded = load(*hints, lambda names: _Words(names).nominal(arguments.nominal))
     words = _Words(loaded.frame.columns)
-    table, options = (
-        as_table(loaded, words.table_options(arguments)),
-        words.method_options(arguments),
-    )
+    table = as_table(loaded, words.table_options(arguments))
+    options = words.method_options(arguments)
     if arguments.command == "describe":
         print(table)
     elif arguments.command == "reduce":
@@ -76,23 +72,14 @@ def _run(arguments: Namespace) -> int:
         print(_json(as_json(verdict)) if arguments.json else verdict)
         return 0 if verdict else 1
     else:
-        limit = (
-            None
-            if getattr(arguments, "limit", None) is None
-            else whole_number(arguments.limit, "--limit")
-        )
-        sets = (
-            [core(table, **options)]
-            if arguments.command == "core"
-            else all_reducts(table, **options)
-        )
+        limit = getattr(arguments, "limit", None)
+        limit = None if limit is None else whole_number(limit, "--limit")
+        is_core = arguments.command == "core"
+        sets = [core(table, **options)] if is_core else all_reducts(table, **options)
         for indices in islice(sets, limit):
             names = [words.names[at] for at in indices]
-            print(
-                _json({"format": FORMAT_VERSION, "indices": indices, "names": names})
-                if arguments.json
-                else ", ".join(names)
-            )
+            record = {"format": FORMAT_VERSION, "indices": indices, "names": names}
+            print(_json(record) if arguments.json else ", ".join(names))
     return 0
 
 
@@ -101,9 +88,8 @@ def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[
 
     if arguments.output:
         check_destination(Path(arguments.output).expanduser(), Path(arguments.file).expanduser())
-    implied: MethodName = (
-        "greedy" if arguments.measure else "drsa" if arguments.conflicts else "fsdh"
-    )
+    implied: MethodName = "drsa" if arguments.conflicts else "fsdh"
+    implied = "greedy" if arguments.measure else implied
     result = reduce(table, method=arguments.method or implied, **options)
     where = {"backend": arguments.backend, "device": arguments.device}
     report = conflict_report(table, **where) if arguments.conflicts else None
@@ -131,11 +117,8 @@ class _Words:
     def columns(self, values: list[str] | None) -> list[str | int] | None:
         if values is None:
             return None
-        return [
-            self.column(word)
-            for value in values
-            for word in ([value] if value in self.names else _split(value))
-        ]
+        lists = ([value] if value in self.names else _split(value) for value in values)
+        return [self.column(word) for words in lists for word in words]
 
     def nominal(self, values: list[str] | None) -> Any:
         return "all" if values == ["all"] else self.columns(values)
@@ -171,29 +154,21 @@ class _Words:
 
         if values is None or (len(values) == 1 and "=" not in values[0]):
             return values and how(values[0])
-        return {
-            column: how(text)
-            for column, text in (self.assignment(v, "--discretize") for v in values)
-        }
+        pairs = (self.assignment(value, "--discretize") for value in values)
+        return {column: how(text) for column, text in pairs}
 
     def method_options(self, arguments: Namespace) -> dict[str, Any]:
         given = vars(arguments)
         options = {key: given.get(key) for key in ("backend", "device", *_METHOD_OPTIONS)}
         options |= {key: self.columns(given.get(key)) for key in ("include", "exclude", "subset")}
         if given.get("weights"):
-            pairs = [
-                self.assignment(pair, "--weights")
-                for value in arguments.weights
-                for pair in _split(value)
-            ]
+            pairs = [self.assignment(p, "--weights") for v in arguments.weights for p in _split(v)]
             options["weights"] = {column: _number(weight, "--weights") for column, weight in pairs}
         return {key: value for key, value in options.items() if value is not None}
 
 
 def _split(text: str) -> list[str]:
-    return [
-        word.strip() for word in next(csv.reader([text], skipinitialspace=True)) if word.strip()
-    ]
+    return list(filter(None, map(str.strip, next(csv.reader([text], skipinitialspace=True)))))
 
 
 def _number(text: str, flag: str) -> float:

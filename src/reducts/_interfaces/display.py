@@ -29,10 +29,8 @@ class Report:
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
         table = f"<table>{rows}</table>" if self.lines else ""
         # The classes keep notebooks from typesetting names that hold dollar signs.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<p><b>{html.escape(self.title)}</b></p>{table}{notes}</div>"
-        )
+        title = f"<p><b>{html.escape(self.title)}</b></p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{title}{table}{notes}</div>'
 
     def _shown(self) -> Sequence[Sequence[str]]:
         if len(self.lines) <= _MOST_LINES:

@@ -47,17 +47,11 @@ def _table(table: Table) -> Report:
         f"Inconsistent: {plural(undecided, 'row')} ({undecided / encoder.rows:.1%}) agree on every "
         f"attribute with a row of another class, in {plural(pairs // 2, 'pair')}."
     )
-    return Report(
-        f"Table: {plural(encoder.rows, 'row')}, {plural(len(everything), 'attribute')}, "
-        f"{plural(encoder.decision.size, 'class', 'classes')}",
-        ["column", "role", "if ordered", "missing", "levels or cuts"],
-        lines,
-        [
-            inconsistency
-            if pairs
-            else "Consistent: rows that agree on every attribute share a class."
-        ],
-    )
+    consistency = "Consistent: rows that agree on every attribute share a class."
+    title = f"Table: {plural(encoder.rows, 'row')}, {plural(len(everything), 'attribute')}, "
+    title += plural(encoder.decision.size, "class", "classes")
+    header = ["column", "role", "if ordered", "missing", "levels or cuts"]
+    return Report(title, header, lines, [inconsistency if pairs else consistency])
 
 
 def _levels(column: Column) -> str:
@@ -84,22 +78,18 @@ def _reduct(result: Reduct) -> Report:
     if result.stop_reason in _STOP_REASONS:
         notes.append(f"Stopped because {_STOP_REASONS[result.stop_reason]}.")
     if result.given_up > 0:
-        notes.append(
-            f"Gives up {100 * result.given_up:.3g}% of what all attributes gain over none."
-        )
+        share = f"{100 * result.given_up:.3g}%"
+        notes.append(f"Gives up {share} of what all attributes gain over none.")
     elif not result.is_reduct:
         notes.append("It scores in full, but some attributes could go: see reducts.verify.")
     elif not result.names:
         notes.append("By this measure all attributes together decide no better than none.")
     if result.cost is not None and result.lower_bound is not None:
         bound = f"at least {figure(result.lower_bound)} is needed"
-        notes.append(
-            f"Cost {figure(result.cost)}: {'proven optimal' if result.is_optimal else bound}."
-        )
-    if result.discretized:
-        notes.append(
-            f"Discretised: {some(result.discretized)}. Override with nominal or discretize."
-        )
+        proof = "proven optimal" if result.is_optimal else bound
+        notes.append(f"Cost {figure(result.cost)}: {proof}.")
+    if names := some(result.discretized):
+        notes.append(f"Discretised: {names}. Override with nominal or discretize.")
     if names := some(result.identifiers):
         notes.append(f"Left out as identifiers: {names}. Override with nominal or numeric.")
     title += f": {', '.join(result.names)}" if result.names else ""
@@ -144,12 +134,11 @@ def _conflicts(report: ConflictReport) -> Report:
 
     advice = "looks reversed: its better values go with lower classes. Check cost and order."
     sides = "as good as these, yet rated lower", "no better than these, yet rated higher"
+    title = f"{plural(report.inversions, 'inversion')} among {plural(report.rows_involved, 'row')}"
+    notes = [f"{name!r} {advice}" for name in report.reversed]
+    lines = list(map(line, report.worst))
     return Report(
-        f"{plural(report.inversions, 'inversion')} among {plural(report.rows_involved, 'row')}; "
-        f"quality {figure(report.quality)}",
-        ["row", "class", *sides],
-        list(map(line, report.worst)),
-        [f"{name!r} {advice}" for name in report.reversed],
+        f"{title}; quality {figure(report.quality)}", ["row", "class", *sides], lines, notes
     )
 
 

@@ -1,5 +1,6 @@
 """The scikit-learn transformer."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +26,7 @@ _TABLE_OPTIONS = ("nominal", "numeric", "ignore", "order", "cost", "discretize")
 _SHAPE_ONLY = {"dtype": None, "accept_sparse": ["csr", "csc"], "ensure_all_finite": False}
 
 
+@dataclass(repr=False, eq=False)
 class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keep the columns that a method chooses, with their original values.
 
@@ -55,51 +57,27 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     __module__ = "reducts"
-
-    def __init__(
-        self,
-        method: MethodName = "fsdh",
-        *,
-        measure: MeasureName | UserMeasure | None = None,
-        as_published: bool | None = None,
-        theta: float | None = None,
-        tau: float | None = None,
-        alpha: float | None = None,
-        weights: Weights = None,
-        time_limit: float | None = None,
-        include: ColumnNames | None = None,
-        exclude: ColumnNames | None = None,
-        epsilon: float | None = None,
-        max_attributes: int | None = None,
-        nominal: ColumnNames | None = None,
-        numeric: ColumnNames | None = None,
-        ignore: ColumnNames | None = None,
-        order: Orders | None = None,
-        cost: ColumnNames | None = None,
-        discretize: Discretize = "mdlp",
-        backend: BackendName = None,
-        device: Device = None,
-    ) -> None:
-        self.method = method
-        self.measure = measure
-        self.as_published = as_published
-        self.theta = theta
-        self.tau = tau
-        self.alpha = alpha
-        self.weights = weights
-        self.time_limit = time_limit
-        self.include = include
-        self.exclude = exclude
-        self.epsilon = epsilon
-        self.max_attributes = max_attributes
-        self.nominal = nominal
-        self.numeric = numeric
-        self.ignore = ignore
-        self.order = order
-        self.cost = cost
-        self.discretize = discretize
-        self.backend = backend
-        self.device = device
+    method: MethodName = "fsdh"
+    _: KW_ONLY
+    measure: MeasureName | UserMeasure | None = None
+    as_published: bool | None = None
+    theta: float | None = None
+    tau: float | None = None
+    alpha: float | None = None
+    weights: Weights = None
+    time_limit: float | None = None
+    include: ColumnNames | None = None
+    exclude: ColumnNames | None = None
+    epsilon: float | None = None
+    max_attributes: int | None = None
+    nominal: ColumnNames | None = None
+    numeric: ColumnNames | None = None
+    ignore: ColumnNames | None = None
+    order: Orders | None = None
+    cost: ColumnNames | None = None
+    discretize: Discretize = "mdlp"
+    backend: BackendName = None
+    device: Device = None
 
     def fit(self, X: object, y: object) -> Self:
         """Choose the columns."""
@@ -107,9 +85,8 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             X = _checked(X)
         validate_data(self, X, y, skip_check_array=True)
         table_options, options = split_options(self)
-        self.reduct_ = reduce(
-            Table(X, y, **table_options, backend=self.backend, device=self.device), **options
-        )
+        table = Table(X, y, **table_options, backend=self.backend, device=self.device)
+        self.reduct_ = reduce(table, **options)
         self.support_ = np.isin(np.arange(self.n_features_in_), self.reduct_.indices)
         return self
 
@@ -138,12 +115,11 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 def split_options(selector: ReductSelector) -> tuple[dict[str, Any], dict[str, Any]]:
     """The parameters that are set: those for `Table`, and those for `reduce`."""
     options = {
-        key: value for key, value in selector.get_params(deep=False).items() if value is not None
+        k: value for k, value in selector.get_params(deep=False).items() if value is not None
     }
     return {key: options.pop(key) for key in _TABLE_OPTIONS if key in options}, options
 
 
 def _checked(X: Array) -> Array:
-    return check_array(
-        as_array(X) if isinstance(X, list | tuple | np.ndarray) else X, **_SHAPE_ONLY
-    )
+    X = as_array(X) if isinstance(X, list | tuple | np.ndarray) else X
+    return check_array(X, **_SHAPE_ONLY)

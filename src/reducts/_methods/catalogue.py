@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, Literal, TypeAlias
@@ -11,11 +12,9 @@ from .._backend.base import Device
 from .._backend.choice import BackendName
 from .._measures.registry import MeasureName
 from .._search.greedy import Path, greedy_reduct
-from .._search.minimum import cheapest_reduct
 from .._search.problem import Problem
 from .._search.rankers import by_relevance, joint_information, least_redundancy
 from .._search.result import Reduct
-from .._table.options import ColumnNames
 from .exact import minimum_reduct
 from .job import working
 from .reducers import drsa, fsdh, greedy, handr, mfdrrs
@@ -53,22 +52,6 @@ _RIVALS: dict[str, tuple[MeasureName, Callable[[Problem, str], Reduct], tuple[st
 }
 
 
-def _exhaustive(
-    X: object,
-    y: object = None,
-    *,
-    time_limit: float = math.inf,
-    include: ColumnNames | None = None,
-    exclude: ColumnNames | None = None,
-    backend: BackendName = None,
-    device: Device = None,
-) -> Reduct:
-    with working("exhaustive", X, y, backend, device) as job:
-        prices = dict.fromkeys(job.encoder.everything, Fraction(1))
-        problem = job.pose("dependency", include, exclude)
-        return cheapest_reduct(problem, "exhaustive", prices, time_limit)
-
-
 _FUNCTIONS: dict[str, Method] = {
     "fsdh": fsdh,
     "mfdrrs": mfdrrs,
@@ -76,7 +59,7 @@ _FUNCTIONS: dict[str, Method] = {
     "drsa": drsa,
     "greedy": greedy,
     "minimum": minimum_reduct,
-    "exhaustive": _exhaustive,
+    "exhaustive": partial(minimum_reduct, measure="dependency", time_limit=math.inf),
 }
 
 METHODS = (*_FUNCTIONS, *_RIVALS)
@@ -104,12 +87,12 @@ def reduce(
     ('outlook', 'humidity')
     """
     known = options_of(method)
+    only = ", ".join(known)
     if unknown := [option for option in options if option not in known]:
-        raise TypeError(
-            f"method {method!r} takes no option {unknown[0]!r}, only {', '.join(known)}"
-        )
+        raise TypeError(f"method {method!r} takes no option {unknown[0]!r}, only {only}")
     if method in _FUNCTIONS:
-        return _FUNCTIONS[method](X, y, backend=backend, device=device, **options)
+        found = _FUNCTIONS[method](X, y, backend=backend, device=device, **options)
+        return replace(found, method=method)
     measure, search, _ = _RIVALS[method]
     with working(method, X, y, backend, device, options.pop("client", None)) as job:
         return search(job.pose(measure, **options), method)

@@ -87,12 +87,5 @@ class IncrementalHANDR:
             loss = wind.weights.loss(tracked.sums)
         problem = pose(job.encoder, wind).knowing(lambda: loss)
         steps = [problem.step("select", chosen, loss)] if chosen else []
-        return problem.result(
-            "incremental_handr",
-            chosen,
-            loss,
-            steps,
-            "full_score",
-            core=sorted(tracked.core),
-            pruned=True,
-        )
+        method, core = "incremental_handr", sorted(tracked.core)
+        return problem.result(method, chosen, loss, steps, "full_score", core=core, pruned=True)

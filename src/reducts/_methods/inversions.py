@@ -112,12 +112,12 @@ def conflict_report(
             examples = map(table.name_rows, _examples(criteria, attributes, place, label))
             (name,), (above, below) = table.name_rows([row]), map(tuple, examples)
             conflicts.append(Conflict(name, row, classes[label], sizes[0], sizes[1], above, below))
+        quality, suspects = (
+            (encoder.rows - involved) / encoder.rows,
+            _reversed(criteria, attributes),
+        )
         return ConflictReport(
-            inversions=int(xp.sum(worse)),
-            rows_involved=involved,
-            quality=(encoder.rows - involved) / encoder.rows,
-            worst=tuple(conflicts),
-            reversed=tuple(map(encoder.name_of, _reversed(criteria, attributes))),
+            int(xp.sum(worse)), involved, quality, tuple(conflicts), encoder.names(suspects)
         )
 
 
@@ -144,18 +144,15 @@ def _reversed(criteria: Criteria, attributes: Sequence[int]) -> list[int]:
     limit = NormalDist().inv_cdf(_FALSE_ALARMS / len(ordered))
     classes = HOST.arange(len(criteria.classes))
     sign = xp.sign(classes - classes[:, None])
-    sums = (
-        class_sums(criteria, (), batch, "all") for batch in candidate_batches(criteria, ordered)
-    )
+    sums = (class_sums(criteria, (), part, "all") for part in candidate_batches(criteria, ordered))
     agreement = [excess for part in sums for excess in fetch((to_host(part) * sign).sum((1, 2)))]
     of_classes = _spread(xp.diff(HOST.integers(criteria.class_edges)))
     suspects = []
     for attribute, excess in zip(ordered, agreement, strict=True):
         if excess < 0:
             ranks = criteria.high[attribute, :]
-            ties = to_host(
-                count(on, ranks[ranks == criteria.low[attribute, :]], criteria.widths[attribute])
-            )
+            known = ranks[ranks == criteria.low[attribute, :]]
+            ties = to_host(count(on, known, criteria.widths[attribute]))
             deviation = math.sqrt(_spread(ties) * of_classes * int(xp.sum(ties)) ** 3 / 9)
             suspects += [attribute] if excess < limit * deviation else []
     return suspects

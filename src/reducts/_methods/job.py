@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 from .._backend.base import Backend, Device
 from .._backend.choice import BackendName, computing
 from .._backend.progress import watched
-from .._distributed.cluster import Client, as_current
-from .._distributed.routing import backend_for, bind, in_memory
+from .._distributed.cluster import Client
+from .._distributed.routing import backend_for, bind, in_memory, store
 from .._measures.custom import Custom
 from .._measures.protocol import Measure
 from .._measures.registry import MEASURES, measure_named
 from .._search.problem import Problem, pose
 from .._table.encoded import Encoded, Stored
 from .._table.encoder import Encoder
-from .table import Table
+from .table import Table, table_of
 
 UserMeasure: TypeAlias = Callable[[Table, list[int]], float]
 
@@ -58,10 +58,6 @@ def working(
     if isinstance(X, Table) and y is not None:
         raise TypeError("a Table holds its decision already: leave y out, and name each option")
     with watched(name):
-        if not isinstance(X, Table) and client is None:
-            X = Table(X, y, backend=backend, device=device)
-        elif not isinstance(X, Table):
-            with as_current(client):
-                X = Table(X, y)
-        with computing(backend_for(X._stored, backend, device, client)) as on:
-            yield Job(X, on)
+        table = X if isinstance(X, Table) else table_of(store(X, y, backend, device, client))
+        with computing(backend_for(table._stored, backend, device, client)) as on:
+            yield Job(table, on)

@@ -46,9 +46,8 @@ class StableRanking(Shown):
         return self.names[: sum(frequency > self.chance_level for frequency in self.frequencies)]
 
     def __repr__(self) -> str:
-        return (
-            f"StableRanking(above_chance={self.above_chance!r}, chance_level={self.chance_level})"
-        )
+        above, level = self.above_chance, self.chance_level
+        return f"StableRanking(above_chance={above!r}, chance_level={level})"
 
 
 def stable_ranking(
@@ -90,10 +89,8 @@ def stable_ranking(
     shares = [exact_number(row_share, "row_share"), exact_number(column_share, "column_share")]
     if not all(0 < share <= 1 for share in shares):
         raise ValueError("row_share and column_share must be above 0 and at most 1")
-    resamples, shuffles = (
-        whole_number(resamples, "resamples", 1),
-        whole_number(shuffles, "shuffles", 1),
-    )
+    resamples = whole_number(resamples, "resamples", 1)
+    shuffles = whole_number(shuffles, "shuffles", 1)
     generator = random.Random(whole_number(seed, "seed"))
     with working("stable_ranking", X, y, backend, device) as job:
         conflicts = Conflicts(_without_mdlp(job.rows), job.on)
@@ -111,11 +108,10 @@ def stable_ranking(
                 tally.update(_approximate(replace(problem, measure=measure, allowed=columns)))
         true, *shuffled = tallies
         ranking = sorted(problem.allowed, key=lambda attribute: -true[attribute])
+        shares_chosen = tuple(true[attribute] / offers for attribute in ranking)
+        level = max(max(tally.values(), default=0) for tally in shuffled) / offers
         return StableRanking(
-            problem.encoder.positions(ranking),
-            problem.encoder.names(ranking),
-            tuple(true[attribute] / offers for attribute in ranking),
-            max(max(tally.values(), default=0) for tally in shuffled) / offers,
+            job.encoder.positions(ranking), job.encoder.names(ranking), shares_chosen, level
         )
 
 
@@ -154,9 +150,7 @@ def _approximate(problem: Problem) -> list[int]:
 
 def _without_mdlp(table: Encoded) -> Encoded:
     encoder = table.encoder
-    options = replace(
-        encoder.options,
-        binning=3 if encoder.options.binning == "mdlp" else encoder.options.binning,
-        binnings={at: 3 if how == "mdlp" else how for at, how in encoder.options.binnings.items()},
-    )
+    binning = 3 if encoder.options.binning == "mdlp" else encoder.options.binning
+    binnings = {at: 3 if how == "mdlp" else how for at, how in encoder.options.binnings.items()}
+    options = replace(encoder.options, binning=binning, binnings=binnings)
     return replace(table, encoder=replace(encoder, options=options))

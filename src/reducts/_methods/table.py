@@ -76,7 +76,7 @@ class Table(Shown):
         roles = {"target": target, "nominal": nominal, "numeric": numeric, "ignore": ignore}
         ranking = {"order": order, "cost": cost, "discretize": discretize}
         with watched("encoding"):
-            self._stored = store(X, y, backend, device, **roles, **ranking)
+            self._stored = store(X, y, backend, device, None, **roles, **ranking)
 
     def __len__(self) -> int:
         return self._stored.encoder.rows

@@ -52,9 +52,8 @@ def enumerate_reducts(
                     continue
                 known.refute(chosen)
             missed = known.everything & ~node.covered
-            node.branches = (
-                _fewest_ways(known, missed, node.candidates) if len(stack) <= room else 0
-            )
+            is_full = len(stack) > room
+            node.branches = 0 if is_full else _fewest_ways(known, missed, node.candidates)
             node.candidates &= ~node.branches
         if not node.branches:
             # How much is left cannot be known, so the bar shows only that the search is alive.

@@ -7,7 +7,7 @@ from functools import cached_property
 from .._backend.base import HOST, Array, Backend, fetch, to_host
 from .._backend.primitives import take, unsort
 from .._measures.dominance.bitsets import Patch, cut, patches
-from .._measures.dominance.cones import candidate_batches, class_sums, sums_within
+from .._measures.dominance.cones import candidate_batches, class_sums
 from .._measures.dominance.criteria import Criteria, criteria_of
 from .._measures.dominance.measures import Wind
 from .._measures.dominance.wind import WindWeights
@@ -74,17 +74,13 @@ def after_removing(before: Tracked, table: Encoded, removed: Array, on: Backend)
     places = _class_places(table, before.table)
     sums = (before.sums - change.sums(table.encoder.everything)[0])[places[:, None], places]
     moved = HOST.xp.cumulative_sum(~removed) - 1
-    witnesses = {
-        attribute: (int(moved[low]), int(moved[high]))
-        for attribute, (low, high) in before.witnesses.items()
-        if not removed[low] and not removed[high]
-    }
+    kept = {a: pair for a, pair in before.witnesses.items() if not removed[list(pair)].any()}
+    witnesses = {a: (int(moved[low]), int(moved[high])) for a, (low, high) in kept.items()}
     core, lost = before.core.intersection(witnesses), sorted(before.core.difference(witnesses))
     if len(witnesses) == len(before.witnesses):
         return Tracked(table, sums, witnesses, core)
-    return Tracked(
-        table, sums, *_proven(criteria_of(table, on), list(before.witnesses), witnesses, core, lost)
-    )
+    proofs = _proven(criteria_of(table, on), list(before.witnesses), witnesses, core, lost)
+    return Tracked(table, sums, *proofs)
 
 
 class _Change(Measure):
@@ -113,8 +109,8 @@ class _Change(Measure):
         # Wide bitsets are the efficient ones, so the unchanged rows form them in both directions.
         xp, classes = HOST.xp, len(self.criteria.classes) // 2
         by_all, by_unchanged = (self._against(range(k * classes), self._changed) for k in (2, 1))
-        dominated = to_host(sums_within(self.criteria, chosen, candidates, by_all))
-        dominating = to_host(sums_within(self.criteria.converse, chosen, candidates, by_unchanged))
+        dominated = to_host(class_sums(self.criteria, chosen, candidates, by_all))
+        dominating = to_host(class_sums(self.criteria.converse, chosen, candidates, by_unchanged))
         sums = dominated + xp.matrix_transpose(dominating)
         return xp.sum(xp.reshape(sums, (-1, 2, classes, 2, classes)), axis=(1, 3))
 

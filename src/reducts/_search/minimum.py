@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from numbers import Real
 
 from .._backend.choice import require
@@ -69,9 +70,8 @@ def _guess(
 
     def completed(chosen: list[int]) -> list[int]:
         while missed := known.missed_by(chosen):
-            chosen.append(
-                max(prices, key=lambda a: (known.hit_by[a] & missed).bit_count() / prices[a])
-            )
+            best = max(prices, key=lambda a: (known.hit_by[a] & missed).bit_count() / prices[a])
+            chosen.append(best)
         for attribute in sorted(chosen, key=prices.__getitem__, reverse=True):
             rest = [other for other in chosen if other != attribute]
             chosen = chosen if known.missed_by(rest) else rest
@@ -93,19 +93,12 @@ def _solve(
     matrix = sparse.csr_array(([1] * len(cells), tuple(zip(*cells, strict=True))))
     prices = [weights[attribute] for attribute in attributes]
     # Costs are multiples of `step`. In that unit the solver can round its bounds up.
-    step = Fraction(
-        math.gcd(*(p.numerator for p in prices)) or 1, math.lcm(*(p.denominator for p in prices))
-    )
+    tops, bottoms = zip(*(price.as_integer_ratio() for price in prices), strict=True)
+    step = Fraction(math.gcd(*tops) or 1, math.lcm(*bottoms))
     unit = max(step, max(prices) / 10**9)
-    solution = interruptibly(
-        lambda: optimize.milp(
-            [float(price / unit) for price in prices],
-            constraints=optimize.LinearConstraint(matrix, lb=1),
-            integrality=1,
-            bounds=optimize.Bounds(0, 1),
-            options={"time_limit": seconds, "mip_rel_gap": 0},
-        )
-    )
+    costs, hit = [float(price / unit) for price in prices], optimize.LinearConstraint(matrix, lb=1)
+    solve = partial(optimize.milp, costs, constraints=hit, integrality=1, bounds=(0, 1))
+    solution = interruptibly(lambda: solve(options={"time_limit": seconds, "mip_rel_gap": 0}))
     if solution.x is None:
         return None, Fraction(0)
     chosen = [a for a, used in zip(attributes, solution.x, strict=True) if used > 0.5]

@@ -56,9 +56,8 @@ class Problem:
         target = self.target
         announce("finding the core")
         is_narrowed = among is not None and self.measure.is_monotone
-        return self.measure.core(
-            self.allowed, target, sorted(among or ()) if is_narrowed else self.allowed
-        )
+        among = sorted(among or ()) if is_narrowed else self.allowed
+        return self.measure.core(self.allowed, target, among)
 
     def step(self, action: Action, attributes: Sequence[int], loss: int, note: str = "") -> Step:
         score, encoder = self.measure.score(loss), self.encoder
@@ -81,11 +80,8 @@ class Problem:
     ) -> Reduct:
         """`pruned` spares a check: nothing outside `include` can go without passing `limit`."""
         encoder, in_full = self.encoder, loss <= self.target
-        doubtful = sorted(
-            set(self.include if pruned else chosen).difference(
-                core if self.measure.is_monotone else ()
-            )
-        )
+        needed = core if self.measure.is_monotone else ()
+        doubtful = sorted(set(self.include if pruned else chosen).difference(needed))
         is_reduct = in_full and self.measure.core(chosen, self.target, doubtful) == doubtful
         gain = 0 if in_full else self.measure.empty.loss - self.target
         binned = encoder.measurements if self.measure.sees_bins else []

@@ -70,16 +70,12 @@ def least_redundancy(problem: Problem, method: str) -> Reduct:
             counted.append(Entropy.of_codes(about, entropy.rows))
             charge(counted[-1], [a for a in redundancy if a not in path.chosen])
         while True:
-            merits = {
-                a: weight * relevance[a] - redundancy[a]
-                for a in sorted(redundancy)
-                if a not in path.chosen
-            }
+            open_ = sorted(redundancy.keys() - path.chosen)
+            merits = {a: weight * relevance[a] - redundancy[a] for a in open_}
             if merits and not (waiting and weight * relevance[waiting[-1]] >= max(merits.values())):
                 return max(merits, key=merits.__getitem__)
-            admitted = [
-                waiting.pop() for _ in range(min(len(waiting), max(_CONTENDERS, len(redundancy))))
-            ]
+            most = max(_CONTENDERS, len(redundancy))
+            admitted = [waiting.pop() for _ in range(min(len(waiting), most))]
             redundancy.update(dict.fromkeys(admitted, 0))
             for other in counted:
                 charge(other, admitted)

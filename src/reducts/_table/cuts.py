@@ -122,9 +122,8 @@ def mdlp_thresholds(on: Backend, counts: Histogram, k_log_k: Logarithms) -> list
         for key in fetch(to_host(take(on, open_.key, cut))[accepted]):
             found[key >> layout.column_shift].append(layout.ranks(key))
         # A half stays open if it holds two classes.
-        stays = xp.reshape(
-            (xp.count_nonzero(halves, axis=2) > 1) & on.adopt(accepted)[:, None], (-1,)
-        )
+        is_mixed = xp.count_nonzero(halves, axis=2) > 1
+        stays = xp.reshape(is_mixed & on.adopt(accepted)[:, None], (-1,))
         open_ = _halved(on, open_, is_above, halves, stays) if fetch(xp.any(stays)) else None
     return [sorted(thresholds) for thresholds in found]
 
@@ -222,8 +221,7 @@ def _worth_cutting(on: Backend, k_log_k: Array, halves: Array, unit: int) -> Arr
     xp = HOST.xp
     described = kinds * spreads.astype(xp.float64) / unit / xp.maximum(sizes, 1)
     choices = kinds[2] * math.log2(3) + xp.log2(1 - 2 * 3.0 ** -xp.minimum(kinds[2], 64))
-    price = (
-        xp.log2(xp.maximum(sizes[2] - 1, 1)) + choices - described[2] + described[0] + described[1]
-    )
+    price = xp.log2(xp.maximum(sizes[2] - 1, 1)) + choices - described[2]
+    price = price + described[0] + described[1]
     gain = (spreads[2] - spreads[0] - spreads[1]) / unit
     return (sizes[0] > 0) & (gain > 0) & (gain > price)

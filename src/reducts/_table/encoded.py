@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from .._backend.base import Array, Backend, Device, fetch
 from .._backend.choice import BackendName, computing
@@ -31,8 +31,7 @@ class Stored:
     def once(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
         if key not in self._derived:
             self._derived[key] = make()
-        found: Derived = self._derived[key]
-        return found
+        return cast(Derived, self._derived[key])
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_derived": {}}

@@ -90,16 +90,12 @@ class Encoder:
     def read_like(self, ranks: Ranks, attributes: Sequence[int]) -> Ranks:
         """Other rows of some attributes, with text as numbers where the fitted rows had those."""
         pairs = zip(ranks.columns, attributes, strict=True)
-        return ranks.recoded(
-            [
-                as_numbers(column, self.name_of(attribute))
-                if self.columns[attribute].is_numeric
-                and self.columns[attribute].size
-                and not column.is_numeric
-                else None
-                for column, attribute in pairs
-            ]
-        )
+        spelt = [
+            self.columns[a].is_numeric and self.columns[a].size and not own.is_numeric
+            for own, a in pairs
+        ]
+        named = zip(ranks.columns, self.names(attributes), spelt, strict=True)
+        return ranks.recoded([as_numbers(own, name) if flag else None for own, name, flag in named])
 
 
 def interpret(column: Column, at: int, options: Options) -> Recoding | None:

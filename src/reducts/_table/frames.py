@@ -44,11 +44,8 @@ def _rank(
     for position in positions:
         dtype = dtypes[position]
         alike[type(dtype) if _fits_numpy(dtype) else position].append(position)
-    batches = [
-        group[part]
-        for group in alike.values()
-        for part in slices(len(group), on.tile // len(frame))
-    ]
+    most = on.tile // len(frame)
+    batches = [group[part] for group in alike.values() for part in slices(len(group), most)]
 
     def rank_batch(batch: list[int]) -> Ranks:
         if len(batch) > 1:
@@ -108,6 +105,5 @@ def _factorize(series: Any) -> tuple[list[object], Array]:
         if codes.null_count() == native.null_count():
             break
     missing = [None] if native.has_nulls() else []
-    return distinct + missing, (
-        codes.cast(polars.Int32).fill_null(len(distinct)) if missing else codes
-    ).to_numpy()
+    codes = codes.cast(polars.Int32).fill_null(len(distinct)) if missing else codes
+    return distinct + missing, codes.to_numpy()

@@ -93,10 +93,7 @@ def _places(values: Sequence[Value], among: Sequence[Value], otherwise: int) -> 
     place = {value: index for index, value in enumerate(among)}
     if any(value not in place for value in values):
         place = {spelling(value): index for value, index in place.items()} | place
-    return [
-        place[value] if value in place else place.get(spelling(value), otherwise)
-        for value in values
-    ]
+    return [place[it] if it in place else place.get(spelling(it), otherwise) for it in values]
 
 
 def _is_missing(value: object) -> bool:

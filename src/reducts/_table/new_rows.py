@@ -15,11 +15,7 @@ from .options import Header, Options
 from .source import Source, default_names
 
 ENCODER_FORMAT = 1
-_TAGGED: dict[str, Any] = {
-    "datetime": datetime.datetime,
-    "date": datetime.date,
-    "time": datetime.time,
-}
+_TAGGED: dict[str, Any] = {name: getattr(datetime, name) for name in ("datetime", "date", "time")}
 
 
 def find_columns(source: Source, options: Options, needed: Sequence[int]) -> dict[int, int]:
@@ -82,16 +78,12 @@ def encoder_from_json(saved: Mapping[str, Any]) -> tuple[Encoder, dict[int, Bins
         values = _from_json(levels)
         return Column(values, len(values), kind)
 
-    entries, options = (
-        saved["attributes"],
-        Options(Header(saved["names"], saved["width"]), saved["decisions"]),
-    )
+    entries = saved["attributes"]
+    options = Options(Header(saved["names"], saved["width"]), saved["decisions"])
     bins = {a: Bins("", [], entry["cuts"]) for a, entry in enumerate(entries) if "cuts" in entry}
     columns = [column(entry.get("levels", [0]), entry["kind"]) for entry in entries]
-    positions, classes = (
-        [entry["position"] for entry in entries],
-        column(saved["classes"], "category"),
-    )
+    positions = [entry["position"] for entry in entries]
+    classes = column(saved["classes"], "category")
     return Encoder(options, positions, columns, list(bins), [], classes, 0), bins
 
 

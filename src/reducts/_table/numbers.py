@@ -4,18 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from .._backend import tuning
 from .._backend.base import Array, Backend, DType, even_slices, fetch, library_of, slices, to_host
 from .._backend.choice import computing
 from .._backend.executor import run
 from .._backend.host import portable
 from .._backend.primitives import all_octets, argsort, comparable, prefix_sums, take, unsort
 from .._backend.tallies import count
-from .._backend.tuning import (
-    BYTES_PER_RANKED_CELL,
-    CACHE_LINE_COLUMNS,
-    SAMPLED_ROWS_PER_VALUE,
-    TRANSPOSED_COLUMNS,
-)
 from .columns import Column, Ranks, code_dtype, stack
 
 
@@ -34,38 +29,32 @@ def rank_numbers(on: Backend, matrix: Array) -> Ranks:
         return Ranks(on, on.adopt(ranks.codes), ranks.columns)
     matrix = numbers
     # A card that is short of memory gets the values piece by piece, and keeps only their codes.
-    is_roomy = BYTES_PER_RANKED_CELL * rows * width < on.room()
+    is_roomy = tuning.BYTES_PER_RANKED_CELL * rows * width < on.room()
     matrix = on.adopt(matrix) if is_roomy else matrix
     xp, dtype = on.xp, on.adopt(matrix[:1, :1]).dtype
     if (octets := _as_octets(on, matrix, dtype)) is not None:
         ranks = _rank_whole(on, octets, None, xp.min(octets, axis=1), xp.max(octets, axis=1))
         if dtype != xp.bool:
             return ranks
-        truths = [
-            column._replace(levels=tuple(map(bool, column.levels))) for column in ranks.columns
-        ]
+        truths = [it._replace(levels=tuple(map(bool, it.levels))) for it in ranks.columns]
         return Ranks(on, ranks.codes, truths)
     batch = max(1, on.tile // rows)
 
     def parts() -> Iterator[Ranks]:
-        at_once = max(CACHE_LINE_COLUMNS, 8 * on.threads * batch) if is_roomy else batch
+        at_once = max(tuning.CACHE_LINE_COLUMNS, 8 * on.threads * batch) if is_roomy else batch
         for group in slices(width, at_once):
             columns = _by_columns(on, on.adopt(matrix[:, group]))
             tiles = [columns[part, :] for part in even_slices(columns.shape[0], batch)]
-            found = run(on, partial(_rank_columns, on), tiles)
-            yield from found if is_roomy else map(_levels_to_host, found)
+            for it in run(on, partial(_rank_columns, on), tiles):
+                yield it if is_roomy else replace(it, columns=[c.on_host() for c in it.columns])
 
     return stack(on, parts(), width)
-
-
-def _levels_to_host(ranks: Ranks) -> Ranks:
-    return replace(ranks, columns=[column.on_host() for column in ranks.columns])
 
 
 def _blocks(on: Backend, matrix: Array) -> list[tuple[slice, slice]]:
     """Rectangles that stay in cache while they are transposed, in either memory order."""
     rows, width = matrix.shape
-    across = even_slices(width, max(TRANSPOSED_COLUMNS, on.tile // rows))
+    across = even_slices(width, max(tuning.TRANSPOSED_COLUMNS, on.tile // rows))
     down = even_slices(rows, max(64, on.tile // (across[0].stop)))
     return [(part, columns) for part in down for columns in across]
 
@@ -134,7 +123,7 @@ def _rank_whole(on: Backend, values: Array, absent: Array, low: Array, high: Arr
     columns = list(map(_unbroken, bottoms, tops))
     # Both ends of a range occur by definition, and a few rows usually show the rest.
     sizes = on.wide(high) - on.wide(low) + 1
-    sample = codes[:, : min(codes.shape[1], SAMPLED_ROWS_PER_VALUE * span)]
+    sample = codes[:, : min(codes.shape[1], tuning.SAMPLED_ROWS_PER_VALUE * span)]
     if span > 2:
         inner = on.arange(span)[None, 1:]
         unseen = ~_present(on, sample, span)[:, 1:] & (inner < sizes[:, None] - 1)
@@ -172,11 +161,8 @@ def _close_gaps(
     present = xp.concat([_present(on, take(on, codes, doubtful[part]), span) for part in groups])
     lookup = xp.astype(prefix_sums(on, present)[:, :-1], codes.dtype)
     seen = to_host(present)
-    broken = [
-        (slot, index)
-        for slot, (index, size) in enumerate(zip(fetch(doubtful), fetch(seen.sum(1)), strict=True))
-        if size < columns[index].size
-    ]
+    found = enumerate(zip(fetch(doubtful), fetch(seen.sum(1)), strict=True))
+    broken = [(slot, index) for slot, (index, size) in found if size < columns[index].size]
     for slot, index in broken:
         levels = seen[slot].nonzero()[0] + columns[index].levels.start
         columns[index] = Column(levels, len(levels), "whole")
@@ -215,10 +201,8 @@ def _rank_by_sorting(on: Backend, values: Array, absent: Array) -> Ranks:
 
 def _with_missing(on: Backend, codes: Array, columns: list[Column], absent: Array) -> Ranks:
     xp = on.xp
-    columns = [
-        column._replace(has_missing=flag)
-        for column, flag in zip(columns, fetch(xp.any(absent, axis=1)), strict=True)
-    ]
+    flags = zip(columns, fetch(xp.any(absent, axis=1)), strict=True)
+    columns = [column._replace(has_missing=flag) for column, flag in flags]
     sizes = xp.astype(on.integers([column.size for column in columns]), codes.dtype)
     codes = xp.where(absent, sizes[:, None], codes)
     return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)

@@ -39,10 +39,8 @@ def read(
     **table_options
         As for `Table`. They add to what the file declares.
     """
-    loaded = load(
-        path, header, decimal, encoding, sheet, lambda names: table_options.get("nominal")
-    )
-    return as_table(loaded, table_options)
+    nominal = table_options.get("nominal")
+    return as_table(load(path, header, decimal, encoding, sheet, lambda _: nominal), table_options)
 
 
 def load(

@@ -97,9 +97,8 @@ class Comparison(Shown):
                     f"classifier must be one of {', '.join(known)}, not {classifier!r}"
                 )
             results = results[results["classifier"] == classifier]
-        accuracy = (
-            results["accuracy"].fillna(-np.inf).groupby([results["table"], results["method"]])
-        )
+        keys = [results["table"], results["method"]]
+        accuracy = results["accuracy"].fillna(-np.inf).groupby(keys)
         # Rounded, so that equal accuracies tie whatever the order of summation.
         means = accuracy.mean().round(12).unstack()[results["method"].unique()]
         tables, methods = means.shape
@@ -112,24 +111,16 @@ class Comparison(Shown):
         chi_squared = float(2 * ((ranks - (methods + 1) / 2) ** 2).sum() / scale)
         rest = tables * (methods - 1) - chi_squared
         f = (tables - 1) * chi_squared / rest if rest > 1e-9 else math.inf
-        return Friedman(
-            ranks={method: float(rank) for method, rank in ranks.items()},
-            chi_squared=chi_squared,
-            p_value=float(stats.chi2.sf(chi_squared, methods - 1)),
-            f=f,
-            f_p_value=float(stats.f.sf(f, methods - 1, (methods - 1) * (tables - 1))),
-            critical_difference=float(
-                stats.norm.isf(alpha / (2 * (methods - 1))) * math.sqrt(scale)
-            ),
-            alpha=alpha,
-        )
+        p_value = float(stats.chi2.sf(chi_squared, methods - 1))
+        f_p_value = float(stats.f.sf(f, methods - 1, (methods - 1) * (tables - 1)))
+        difference = float(stats.norm.isf(alpha / (2 * (methods - 1))) * math.sqrt(scale))
+        return Friedman(ranks.to_dict(), chi_squared, p_value, f, f_p_value, difference, alpha)
 
     def to_latex(self) -> str:
         """The summary as a ``tabular``, for the booktabs package."""
         report = self._report()
-        header, *lines = (
-            [c.translate(_LATEX) for c in row] for row in (report.header, *report.lines)
-        )
+        rows = report.header, *report.lines
+        header, *lines = ([cell.translate(_LATEX) for cell in row] for row in rows)
         layout = "ll" + "r" * (len(header) - 2)
         return str(pd.DataFrame(lines, columns=header).to_latex(index=False, column_format=layout))
 
@@ -138,10 +129,7 @@ class Comparison(Shown):
         test = self.friedman(classifier, alpha=alpha)
         ax = new_axes(8, 1.4 + 0.2 * len(test.ranks)) if ax is None else ax
         ranks = pd.Series(test.ranks)
-        close = (
-            np.abs(np.subtract.outer(ranks.to_numpy(), ranks.to_numpy()))
-            <= test.critical_difference
-        )
+        close = np.abs(ranks.to_numpy()[:, None] - ranks.to_numpy()) <= test.critical_difference
         require("scikit_posthocs", "studies").critical_difference_diagram(
             ranks,
             pd.DataFrame(close.astype(float), ranks.index, ranks.index),
@@ -150,9 +138,8 @@ class Comparison(Shown):
             label_fmt_right="({rank:.2f}) {label}",
             label_props={"parse_math": False},
         )
-        ax.set_title(
-            f"Mean rank; critical difference {test.critical_difference:.3f} at α = {alpha:g}"
-        )
+        difference = f"critical difference {test.critical_difference:.3f} at α = {alpha:g}"
+        ax.set_title(f"Mean rank; {difference}")
         return ax
 
     def _report(self) -> Report:
@@ -163,23 +150,14 @@ class Comparison(Shown):
                 return str(value)
             if math.isnan(value):
                 return "-"
-            return (
-                figure(round(value, 3))
-                if column == "score"
-                else f"{value:.{1 if column == 'size' else 3}f}"
-            )
+            digits = 1 if column == "size" else 3
+            return figure(round(value, 3)) if column == "score" else f"{value:.{digits}f}"
 
         lines = [list(map(cell, summary.columns, row)) for row in summary.itertuples(index=False)]
         failures = self.results[self.results["error"] != ""].drop_duplicates(["table", "method"])
-        notes = [
-            f"{row.method} failed on {row.table}: {row.error}" for row in failures.itertuples()
-        ]
-        return Report(
-            f"Means over {self.results['fold'].nunique()} folds",
-            list(summary.columns),
-            lines,
-            notes,
-        )
+        notes = [f"{it.method} failed on {it.table}: {it.error}" for it in failures.itertuples()]
+        title = f"Means over {self.results['fold'].nunique()} folds"
+        return Report(title, list(summary.columns), lines, notes)
 
 
 report_of.register(Comparison, Comparison._report)

@@ -29,9 +29,7 @@ class Features:
         encoded = in_memory(table._stored)
         encoder, columns = encoded.encoder, []
         for column, codes in zip(encoder.columns, to_host(encoded.codes), strict=True):
-            levels = np.array(
-                column.values() if column.is_numeric else range(column.size), dtype=float
-            )
+            levels = np.array(column.values() if column.is_numeric else range(column.size), float)
             finite = levels[np.isfinite(levels)]
             levels = levels.clip(finite.min(), finite.max()) if len(finite) else levels * np.nan
             columns.append(np.append(levels, np.nan)[codes])
@@ -55,13 +53,8 @@ class Features:
             handle_unknown="ignore", sparse_output=False, max_categories=_MOST_INDICATORS
         )
         steps = ((StandardScaler(), ~is_category), (indicators, is_category))
-        return np.hstack(
-            [
-                step.fit(values[train][:, part]).transform(values[:, part])
-                for step, part in steps
-                if part.any()
-            ]
-        )
+        parts = ((step, values[:, part]) for step, part in steps if part.any())
+        return np.hstack([step.fit(part[train]).transform(part) for step, part in parts])
 
 
 def blanked(table: Table, cells: float, columns: float, generator: np.random.Generator) -> Table:

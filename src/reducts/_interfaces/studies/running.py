@@ -109,9 +109,7 @@ def compare(
                     advance(number, folds)
                     with unwatched():
                         found = fold.try_method(method, backend=backend, device=device)
-                    records += [
-                        {"table": label, "method": name, "fold": number, **row} for row in found
-                    ]
+                    records += [{"table": label, "method": name, "fold": number} | r for r in found]
     return Comparison(pd.DataFrame(records))
 
 
@@ -147,27 +145,13 @@ class _Fold:
         else:
             names = tuple(training.names[attribute] for attribute in chosen)
             gamma = dependency(training, subset=names, **where)
-            own = (
-                (choice.measure, choice.score)
-                if isinstance(choice, Reduct)
-                else ("dependency", gamma)
-            )
-            outcome |= {
-                "attributes": names,
-                "size": len(names),
-                "dependency": gamma,
-                "measure": own[0],
-                "score": own[1],
-            }
+            outcome |= {"attributes": names, "size": len(names), "dependency": gamma}
+            outcome["measure"] = getattr(choice, "measure", "dependency")
+            outcome["score"] = choice.score if isinstance(choice, Reduct) else gamma
             accuracy, by_chance = map(self._accuracy, (chosen, self.random_order[: len(chosen)]))
         return [
-            {
-                "classifier": name,
-                "accuracy": accuracy[name],
-                "random_accuracy": by_chance[name],
-                **outcome,
-            }
-            for name in self.models
+            {"classifier": name, "accuracy": own, "random_accuracy": by_chance[name], **outcome}
+            for name, own in accuracy.items()
         ]
 
     def _choose(self, method: Any, training: Table, where: Mapping[str, Any]) -> Any:
@@ -199,9 +183,7 @@ class _Fold:
             model = clone(model)
             if isinstance(model, KNeighborsClassifier):
                 model.set_params(n_neighbors=min(model.n_neighbors, len(known)))
-            found[name] = float(
-                model.fit(design[self.train], known).score(design[self.test], truth)
-            )
+            found[name] = model.fit(design[self.train], known).score(design[self.test], truth)
         self._accuracies[key] = found
         return found
 
@@ -243,11 +225,8 @@ def _method_label(method: object, number: int) -> str:
 
 
 def _table_label(table: object, number: int) -> str:
-    return (
-        Path(table).name.partition(".")[0]
-        if isinstance(table, str | os.PathLike)
-        else f"table {number}"
-    )
+    is_path = isinstance(table, str | os.PathLike)
+    return Path(str(table)).name.partition(".")[0] if is_path else f"table {number}"
 
 
 def _as_table(table: object) -> Table:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from ..._backend.base import Array, slices
 from ..._backend.executor import checkpoint, spread
@@ -33,32 +32,20 @@ class Question:
 
 
 def class_sums(
-    criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int], scope: Scope
+    criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int], scope: Scope | list[Patch]
 ) -> Array:
     """[c, i, j]: pairs in scope where class j dominates class i, with candidate c."""
-    return _sums(criteria, _questions(criteria, chosen, candidates, scope))
-
-
-def sums_within(
-    criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int], parts: Sequence[Patch]
-) -> Array:
-    """`class_sums` over some patches of pairs only."""
-    return _sums(criteria, [Question(patch, chosen, candidates, False) for patch in parts])
-
-
-def _sums(criteria: Criteria, questions: Sequence[Question]) -> Array:
-    classes = len(criteria.classes)
-    sets = max(1, len(questions[0].candidates)) if questions else 1
-    sums = criteria.on.full((sets, classes, classes), 0)
+    classes, questions = len(criteria.classes), _questions(criteria, chosen, candidates, scope)
+    sums = criteria.on.full((max(1, len(candidates)), classes, classes), 0)
     for question, found in zip(questions, spread(_sum_by_class, criteria, questions), strict=True):
         sums[:, :, question.patch.label] += found
     return sums
 
 
-def cone_sizes(
+def _cone_sizes_by_patch(
     criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int], scope: Scope
 ) -> Iterator[tuple[Patch, Array]]:
-    """Patches in class order, each with its counts of shape (candidates, rows of the patch)."""
+    """In class order, each with its counts of shape (candidates, rows of the patch)."""
     questions = _questions(criteria, chosen, candidates, scope)
     return zip((q.patch for q in questions), spread(_cone_sizes, criteria, questions), strict=True)
 
@@ -67,20 +54,12 @@ def inversions(
     criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int] = ()
 ) -> tuple[Array, Array]:
     """Per row: how many of lower classes dominate it, and how many of higher it dominates."""
-    return (
-        _total_cone_sizes(criteria, chosen, candidates, "above"),
-        _total_cone_sizes(criteria.converse, chosen, candidates, "below"),
-    )
-
-
-def _total_cone_sizes(
-    criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int], scope: Scope
-) -> Array:
-    """[c, y]: the rows in scope that dominate row y, for candidate c."""
-    totals = criteria.on.full((max(1, len(candidates)), criteria.rows), 0)
-    for patch, sizes in cone_sizes(criteria, chosen, candidates, scope):
-        totals[:, patch.rows] += sizes
-    return totals
+    totals = criteria.on.full((2, max(1, len(candidates)), criteria.rows), 0)
+    sides: list[tuple[Criteria, Scope]] = [(criteria, "above"), (criteria.converse, "below")]
+    for side, (relation, scope) in enumerate(sides):
+        for patch, sizes in _cone_sizes_by_patch(relation, chosen, candidates, scope):
+            totals[side, :, patch.rows] += sizes
+    return totals[0, ...], totals[1, ...]
 
 
 def sizes_by_class(criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int]) -> Array:
@@ -88,7 +67,7 @@ def sizes_by_class(criteria: Criteria, chosen: Sequence[int], candidates: Sequen
     on = criteria.on
     shape = len(criteria.classes), max(1, len(candidates)), criteria.rows
     totals = on.full(shape, 0, on.xp.int32)
-    for patch, sizes in cone_sizes(criteria, chosen, candidates, "all"):
+    for patch, sizes in _cone_sizes_by_patch(criteria, chosen, candidates, "all"):
         totals[patch.label, :, patch.rows] += on.xp.astype(sizes, on.xp.int32)
     return totals
 
@@ -115,10 +94,10 @@ def suits_grid(criteria: Criteria, chosen: Sequence[int], candidates: Sequence[i
 
 
 def _questions(
-    criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int], scope: Scope
+    criteria: Criteria, chosen: Sequence[int], candidates: Sequence[int], scope: Scope | list[Patch]
 ) -> list[Question]:
-    parts = patches(criteria, scope)
-    on_grid = suits_grid(criteria, chosen, candidates)
+    parts = patches(criteria, scope) if isinstance(scope, str) else scope
+    on_grid = isinstance(scope, str) and suits_grid(criteria, chosen, candidates)
     if on_grid:
         spans = {(patch.label, patch.rows.start, patch.rows.stop): None for patch in parts}
         parts = [Patch(criteria.classes[label], slice(*rows), label) for label, *rows in spans]
@@ -129,12 +108,7 @@ def _sum_by_class(criteria: Criteria, question: Question) -> Array:
     on, rows = criteria.on, question.patch.rows
     sizes = _cone_sizes(criteria, question)
     edges = [min(max(edge, rows.start), rows.stop) - rows.start for edge in criteria.class_edges]
-    if len(edges) > 8:
-        return on.xp.diff(take(on, prefix_sums(on, sizes), on.integers(edges), 1), axis=1)
-    parts = [
-        sizes[:, start:stop] if start < stop else sizes[:, :0] for start, stop in pairwise(edges)
-    ]
-    return on.xp.stack([on.xp.sum(part, axis=1) for part in parts], axis=1)
+    return on.xp.diff(take(on, prefix_sums(on, sizes), on.integers(edges), 1), axis=1)
 
 
 def _cone_sizes(criteria: Criteria, question: Question) -> Array:

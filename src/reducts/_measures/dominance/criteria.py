@@ -58,10 +58,7 @@ class Criteria:
         on = self.on
         sides = [[self.members[attribute][side] for attribute in attributes] for side in (0, -1)]
         indices = [on.integers(side) for side in sides[: 1 + (sides[0] != sides[1])]]
-        tables = [
-            (transpose(on, take(on, self.low, index)), transpose(on, take(on, self.high, index)))
-            for index in indices
-        ]
+        tables = [[transpose(on, take(on, t, i)) for t in (self.low, self.high)] for i in indices]
 
         def related(left: Array, right: Array) -> Array:
             first, *second = (take(on, high, right) >= take(on, low, left) for low, high in tables)

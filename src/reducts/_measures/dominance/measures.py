@@ -112,14 +112,10 @@ class PairMeasure(Measure):
         for few in (attributes[:some], attributes[-some:]) if len(among) >= 4 * some else ():
             among = sorted(set(among).intersection(few)) if self.loss(few) <= loss else among
         # Halving is quicker where counting is cheap, or where one half leaves few pairs to list.
-        few_pairs = (
-            2 * len(among) > some
-            and len(among) == len(attributes)
-            and all(
-                self.count(half).pairs < self.on.tuning.ordered_pairs_per_row * criteria.rows
-                for half in (among[: len(among) // 2], among[len(among) // 2 :])
-            )
-        )
+        is_wide = 2 * len(among) > some and len(among) == len(attributes)
+        halves = among[: len(among) // 2], among[len(among) // 2 :]
+        most = self.on.tuning.ordered_pairs_per_row * criteria.rows
+        few_pairs = is_wide and all(self.count(half).pairs < most for half in halves)
         if few_pairs or suits_grid(criteria, attributes, ()):
             return indispensable(self.empty, attributes, loss, among)
         asked = attributes, among, self.patches, self.relevant(attributes)
@@ -201,11 +197,8 @@ class Wind(PairMeasure):
         # Within a patch the dominated rows ascend, so each class pair is a run of the list.
         on, xp, classes = self.on, self.on.xp, len(self.criteria.classes)
         class_starts = xp.astype(on.integers(self.criteria.class_edges[:-1]), left.dtype)
-        edges = [
-            on.wide(xp.searchsorted(left[start:stop] if start < stop else left[:0], class_starts))
-            + start
-            for start, stop in pairwise([0, *accumulate(sizes)])
-        ]
+        runs = ((a, left[a:b] if a < b else left[:0]) for a, b in pairwise([0, *accumulate(sizes)]))
+        edges = [on.wide(xp.searchsorted(rows, class_starts)) + start for start, rows in runs]
         labels = HOST.integers([patch.label for patch in self.patches])
         by_label = HOST.xp.searchsorted(labels, HOST.arange(classes + 1))
 

@@ -1,7 +1,7 @@
 """Naming the pairs of rows behind the dominance counts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..._backend.base import Array, Backend, fetch
 from ..._backend.bits import pack, popcount, set_bits
@@ -57,18 +57,17 @@ def sole_witnesses(
     on, xp = criteria.on, criteria.on.xp
     found: dict[int, tuple[int, int]] = {}
     open_, size, asked = list(among), on.threads, 0
+    tall = [patch for patch in patches[:1] if patch.height > 2 * PROBE_ROWS]
     wave = [
-        Patch(b.stripe, slice(b.rows.start, min(b.rows.stop, b.rows.start + PROBE_ROWS)), b.label)
-        for b in patches[:1]
-        if b.height > 2 * PROBE_ROWS
+        replace(patch, rows=slice(patch.rows.start, patch.rows.start + PROBE_ROWS))
+        for patch in tall
     ]
     while open_ and (wave or patches):
         if not wave:
             wave, patches, size = list(patches[:size]), patches[size:], 2 * size
         holding = sorted(set(attributes).difference(open_))
-        left, right = first_witnesses(
-            criteria, [Search(b, holding, open_, True, relevant) for b in wave]
-        )
+        searches = [Search(patch, holding, open_, True, relevant) for patch in wave]
+        left, right = first_witnesses(criteria, searches)
         if not left.shape[0]:
             # Asking costs a pass too, so it waits for a wave that has added nothing.
             if suffice and patches and len(found) > asked and 2 * len(open_) >= len(attributes):
@@ -94,10 +93,8 @@ def _list_pairs(criteria: Criteria, task: tuple[Patch, Sequence[int]]) -> tuple[
     left, right = [], []
     for chunk in chunks(on, patch):
         bits = meet(on, parts, patch, chunk)
-        found = xp.astype(
-            set_bits(on, xp.reshape(bits, (-1,))),
-            on.key_dtype(max(64 * bits.shape[0] * bits.shape[1], criteria.rows)),
-        )
+        dtype = on.key_dtype(max(64 * bits.shape[0] * bits.shape[1], criteria.rows))
+        found = on.cast(set_bits(on, xp.reshape(bits, (-1,))), dtype)
         row = found // (64 * bits.shape[1])
         right.append(found - row * (64 * bits.shape[1]) + patch.stripe.start)
         left.append(row + (patch.rows.start + chunk.start))

@@ -41,23 +41,13 @@ def group(partition: Partition) -> Grouping:
 
 def equality(on: Backend, columns: Array, attributes: Sequence[int], rows: Array) -> Relation:
     """Whether two of `rows`, given by their index there, agree on each attribute."""
-    index, size = on.integers(attributes), columns.shape[1]
-    step = 4 * on.tile // max(len(attributes), 16)
+    index = on.integers(attributes)
     values = on.empty((rows.shape[0], len(attributes)), columns.dtype)
-    if 4 * rows.shape[0] < size or size <= step:
-        values[...] = take_cells(on, columns, index, rows).T
-    else:
-        # Gathering whole rows from the transpose misses the cache once per row, not once per cell.
-        by_row = on.empty((size, len(attributes)), columns.dtype)
 
-        def turn(part: slice) -> None:
-            by_row[part, :] = on.xp.stack([columns[a, part] for a in attributes]).T
+    def gather(part: slice) -> None:
+        values[:, part] = take_cells(on, columns, index[part], rows).T
 
-        def gather(part: slice) -> None:
-            values[part, :] = take(on, by_row, rows[part])
-
-        run(on, turn, even_slices(size, max(step, 4096)))
-        run(on, gather, even_slices(rows.shape[0], step))
+    run(on, gather, even_slices(len(attributes), on.large_tile // columns.shape[1]))
     return lambda left, right: take(on, values, left) == take(on, values, right)
 
 

@@ -51,11 +51,8 @@ def plan(
 
 
 def _suits_bits(partition: Partition, attributes: int, width: int) -> bool:
-    codes, on, cells = (
-        partition.codes,
-        partition.codes.on,
-        partition.blocks * partition.codes.classes,
-    )
+    codes, on = partition.codes, partition.codes.on
+    cells = partition.blocks * codes.classes
     if partition.rows is not None or partition.size < on.tuning.fewest_rows_for_bits or cells < 2:
         return False
     if not 1 < width <= 8 or cells * (width - 1) > on.tuning.most_popcounts:
@@ -147,9 +144,8 @@ def count_table(partition: Partition, batch: Batch) -> Array:
         pair = xp.reshape(table, (width, width, classes, columns, blocks))
         halves = [xp.sum(pair, axis=axis, dtype=pair.dtype) for axis in (1, 0)]
         table, columns = xp.stack(halves, axis=3), 2 * columns
-    return xp.reshape(on.wide(table), (width, classes, columns, blocks))[
-        :, :, : len(batch.attributes), :
-    ]
+    table = xp.reshape(on.wide(table), (width, classes, columns, blocks))
+    return table[:, :, : len(batch.attributes), :]
 
 
 def _count_by_bits(partition: Partition, batch: Batch) -> Array:
@@ -168,10 +164,9 @@ def _count_by_bits(partition: Partition, batch: Batch) -> Array:
 
 def _find_value_bits(codes: Codes, values: int) -> None:
     on, (columns, rows) = codes.on, codes.columns.shape
+    lacking = [value for value in range(values) if value not in codes.value_bits]
     found = {
-        value: (on.empty((columns, words_for(rows)), on.xp.int64), on.full(columns, 0))
-        for value in range(values)
-        if value not in codes.value_bits
+        v: (on.empty((columns, words_for(rows)), on.xp.int64), on.full(columns, 0)) for v in lacking
     }
 
     def fill(part: slice) -> None:
@@ -179,11 +174,8 @@ def _find_value_bits(codes: Codes, values: int) -> None:
             bits[part, :] = pack_equal(on, codes.columns[part, :], value)
             totals[part] = count_bits(on, bits[part, :])
 
-    run(
-        on,
-        fill,
-        even_slices(columns, 2 * on.tile * on.tuning.tiles_per_count // rows) if found else [],
-    )
+    if lacking:
+        run(on, fill, even_slices(columns, 2 * on.tile * on.tuning.tiles_per_count // rows))
     codes.value_bits.update(found)
 
 

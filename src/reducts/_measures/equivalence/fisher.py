@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from operator import mul
+from operator import mul, truediv
 
 _INVERSE_EPSILON = 10**10
 
@@ -18,17 +18,14 @@ class Ratios:
         return Fraction(self.numerators[attribute], self.denominators[attribute])
 
     def floats(self) -> list[float]:
-        return [
-            top / bottom for top, bottom in zip(self.numerators, self.denominators, strict=True)
-        ]
+        return list(map(truediv, self.numerators, self.denominators))
 
     def descending(self, attributes: Sequence[int]) -> list[int]:
         """From the highest ratio down, and the leftmost first among equals."""
         # Unequal fractions differ by at least 1 / (d1 * d2), which this many bits resolve.
         bits = 2 * max(self.denominators).bit_length()
-        return sorted(
-            attributes, key=lambda a: -((self.numerators[a] << bits) // self.denominators[a])
-        )
+        tops, bottoms = self.numerators, self.denominators
+        return sorted(attributes, key=lambda a: -((tops[a] << bits) // bottoms[a]))
 
 
 def fisher_ratios(squares: Sequence[Sequence[int]], class_sizes: Sequence[int]) -> Ratios:

@@ -105,11 +105,8 @@ def _keys(planes: Planes, rectangle: Rectangle) -> Array:
     """The keys of its pairs, of shape (words, pairs)."""
     checkpoint()
     down, across = rectangle
-    keys = or_of_xors(
-        planes.on,
-        [plane[:, down, None] for plane in planes.bits],
-        [plane[:, None, across] for plane in planes.bits],
-    )
+    lefts = [plane[:, down, None] for plane in planes.bits]
+    keys = or_of_xors(planes.on, lefts, [plane[:, None, across] for plane in planes.bits])
     return _signed(planes, planes.on.xp.reshape(keys, (keys.shape[0], -1)))
 
 
@@ -154,11 +151,8 @@ def _merge(on: Backend, parts: list[Counted]) -> Counted:
 
     def merge_range(index: int) -> Counted:
         runs = [slice(*limits[index : index + 2]) for limits in edges]
-        pieces = [
-            (keys[:, part], counts[part])
-            for (keys, counts), part in zip(parts, runs, strict=True)
-            if part.start < part.stop
-        ]
+        filled = [(part, at) for part, at in zip(parts, runs, strict=True) if at.start < at.stop]
+        pieces = [(keys[:, at], counts[at]) for (keys, counts), at in filled]
         if len(pieces) <= 1:
             return pieces[0] if pieces else (parts[0][0][:, :0], parts[0][1][:0])
         return _distinct(on, *_joined(on, pieces))
