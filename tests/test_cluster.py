@@ -103,6 +103,14 @@ def test_a_folder_of_parquet_files_with_levels_that_differ(client, tmp_path):
             needs_rows(table, **({"subset": []} if needs_rows is reducts.verify else {}))
 
 
+def test_text_and_a_cut_decision_are_read_alike_in_every_partition(client):
+    frame = pd.DataFrame({"a": ["1.234", "2.345", "3,5", "?"] * 3, "y": np.arange(12) / 2})
+    options = {"target": "y", "discretize": {"y": 3}}
+    with client.as_current():
+        table = reducts.Table(dd.from_pandas(frame, chunksize=2), **options)
+    assert str(table) == str(reducts.Table(frame, **options))
+
+
 def test_bad_collections_are_named(client, monkeypatch):
     X = da.zeros((10, 2), chunks=5)
     with pytest.raises(ValueError, match="needs a cluster"):

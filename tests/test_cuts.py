@@ -63,3 +63,27 @@ def test_mdlp_cuts_of_wine(public):
     cuts = public("wine").cuts
     assert cuts["Alcohol"] == pytest.approx((12.185, 12.78))
     assert cuts["Proline"] == (468, 755, 987.5)
+
+
+@pytest.mark.parametrize(
+    ("values", "cut"),
+    [
+        ([2.5, np.inf], 2.5),
+        ([-np.inf, np.inf], 0),
+        ([-np.inf, 0.5], -0.5),
+        ([1.5, np.nextafter(1.5, 2)], 1.5),
+        (np.float32([1.5 + 2**-23, 1.5 + 2**-22]), 1.5 + 2**-23),
+    ],
+)
+def test_a_cut_is_finite_and_parts_its_neighbours(values, cut):
+    X = np.tile(values, 9)[:, None]
+    table = reducts.Table(X, [0, 1] * 9)
+    assert table.cuts == {"x0": (cut,)}
+    assert table.encode(X).tolist() == table.codes.tolist() == [[0], [1]] * 9
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_value_equal_to_a_cut_falls_below_it(on, dtype):
+    X = on.array(np.array([[0.1], [0.2]], dtype=dtype))
+    table = reducts.Table(X, [0, 1], discretize=[0.1])
+    assert on.host(table.codes).tolist() == on.host(table.encode(X)).tolist() == [[0], [1]]

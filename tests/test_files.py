@@ -162,7 +162,7 @@ def test_codes_keep_their_spelling(tmp_path):
         ("t.csv", "a,d\n" + "1,x\n" * 300 + "1,5,x\n", "line 302 has 3 cells"),
         ("t.csv", text(rows=ROWS * 2), "looks like data.*header=False"),
         ("t.data", text(), "looks like column names.*header=True"),
-        ("t.csv", "a;d\n1.234;x\n987;y\n", "'1.234' could be a decimal.*decimal="),
+        ("t.csv", "a;d\n1.234;x\n987;y\n", "'1.234', which could be a decimal.*decimal="),
         ("t.csv", "a;d\n1.5;x\n2,5;y\n", "mixes decimal marks"),
         (
             "t.csv",
@@ -182,7 +182,7 @@ def test_codes_keep_their_spelling(tmp_path):
         (
             "t.csv",
             text(rows=[HEADER, *ROWS, ["Total", "9", "20", "", "6"]]),
-            "last row is a 'Total'",
+            "row 7 holds the sum",
         ),
         ("t.csv", 'a,b,d\n1,"u,x\n2,v,y\n3,w",x\n', "data row 1.*whole rows"),
         ("t.csv.gz", "a,d\n", "cannot read"),
@@ -190,7 +190,11 @@ def test_codes_keep_their_spelling(tmp_path):
         ("t.parquet", "a,d\n", "cannot read"),
         ("t.pdf", "a,d\n", "ending"),
         ("t.arff", "@attribute a real\n", "no @data"),
-        ("t.arff", "@attribute a real\n@attribute d real\n@data\n1,2\n3\n", "line 5 has 1 values"),
+        (
+            "t.arff",
+            "@attribute a real\n@attribute d real\n@data\n1,2\n3\n",
+            "line 5 does not hold 2 values",
+        ),
         ("t.isf", "**ATTRIBUTES\n", r"no \*\*EXAMPLES"),
     ],
 )

@@ -3,6 +3,7 @@
 import datetime
 import pickle
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ import reducts
 from reducts import Table
 from reducts._backend.base import fetch
 
+CLOCKS = [(0, 45), (1, 15), (1, 45)]
 MIXED = {
     "word": ["b", None, "a", "b", "None", "a"],
     "flag": [True, False, None, True, False, True],
@@ -48,6 +50,7 @@ def codes(table):
         pl.DataFrame,
         pl.LazyFrame,
         pa.table,
+        pa.record_batch,
         lambda columns: pl.DataFrame(columns).cast({"huge": pl.Int128}),
         lambda columns: pl.DataFrame(columns).to_dicts(),
         lambda columns: pd.DataFrame(columns, dtype=object),
@@ -183,7 +186,7 @@ def test_roles_follow_values_not_types():
     }
     table = Table(pd.DataFrame(columns), rows % 2)
     assert table.identifiers == ("run", "names")
-    assert list(table.cuts) == ["many", "fractions", "decimals", "spelt", "gappy"]
+    assert list(table.cuts) == ["whole_floats", "many", "fractions", "decimals", "spelt", "gappy"]
     table = Table(pd.DataFrame(columns), rows % 2, nominal=["names", "many"], numeric=["run", 0])
     assert table.identifiers == ()
     assert list(table.cuts) == ["whole_floats", "fractions", "decimals", "spelt", "run", "gappy"]
@@ -191,12 +194,28 @@ def test_roles_follow_values_not_types():
     assert (table.identifiers, table.cuts) == ((), {})
 
 
-def test_among_measurements_whole_numbers_that_seldom_repeat_are_measured_too():
-    rows = np.arange(100)
-    columns = {"sparse": rows % 26, "dense": rows % 25, "a": rows / 2, "b": rows / 4, "c": rows / 8}
-    assert list(Table(columns, rows % 2).cuts) == ["sparse", "a", "b", "c"]
-    assert list(Table(columns, rows % 2, ignore="c").cuts) == ["a", "b"]
-    assert list(Table(columns, rows % 2).take(range(30)).cuts) == ["sparse", "a", "b", "c"]
+@pytest.mark.parametrize(
+    ("name", "values", "role"),
+    [
+        ("a", np.arange(100) % 26, "measurement"),
+        ("a", np.arange(100) % 25, "category"),
+        ("a", [*range(0, 1100, 100), 700], "measurement"),
+        ("a", [1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13], "identifier"),
+        ("income", np.arange(20) ** 2 * 7, "measurement"),
+        ("rank", np.random.default_rng(0).permutation(100), "measurement"),
+        ("loan_id", [907, 12, 55, 3100, 48], "identifier"),
+        ("customerID", ["x7", "b", "kk", "a2", "zz"], "identifier"),
+        ("paid", [907, 12, 55, 3100, 48], "category"),
+        ("a", [f"p{row}" for row in range(6)], "identifier"),
+        ("a", list("abcdefghi"), "category"),
+        ("a", list("abcdefghij"), "identifier"),
+        ("a", np.arange(20).astype("M8[D]"), "identifier"),
+        ("a", (np.arange(20) * 7 % 20).astype("M8[D]"), "measurement"),
+    ],
+)
+def test_roles(name, values, role):
+    table = Table({name: values, "other": [0] * len(values)}, np.arange(len(values)) % 2)
+    assert str(table).splitlines()[2].split()[:2] == [name, role]
 
 
 @pytest.mark.parametrize("container", [pd.DataFrame, pl.DataFrame, dict])
@@ -213,14 +232,14 @@ def test_a_chosen_column_that_looks_like_an_id_is_pointed_out():
     assert "an ID to ignore?" in str(reducts.fsdh([[3], [10], [17], [40]], [0, 1, 0, 1]))
 
 
-def test_identifiers_need_ten_rows():
+def test_a_result_names_the_identifiers():
     X = [[f"D{row}", row % 2] for row in range(10)]
-    assert Table(X, [0, 1] * 5).identifiers == ("x0",)
-    assert Table(X[:9], [0, 1, 0] * 3).identifiers == ()
     assert "identifiers: x0. Override with nominal" in str(reducts.fsdh(X, [0, 1] * 5))
 
 
-@pytest.mark.parametrize("kind", [scipy.sparse.csr_matrix, scipy.sparse.coo_array])
+@pytest.mark.parametrize(
+    "kind", [scipy.sparse.csr_matrix, scipy.sparse.coo_array, scipy.sparse.dok_array]
+)
 def test_sparse_input(kind):
     X, y = reducts.datasets.make_nominal(80, 30)
     with reducts.settings(tile=100):
@@ -289,3 +308,43 @@ def test_a_table_prints_how_it_was_understood():
 def test_bad_input_is_named(X, y, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         Table(X, y, **options)
+
+
+@pytest.mark.parametrize("container", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_times_rank_as_instants(container):
+    instants = [datetime.datetime(2021, 10, 31, h, m, tzinfo=datetime.UTC) for h, m in CLOCKS]
+    local = [instant.astimezone(ZoneInfo("Europe/Berlin")) for instant in instants]
+    fine = np.array([900, 100, "NaT"], dtype="m8[ns]")
+    columns = {"at": local, "wait": fine, "tick": np.datetime64(0, "ns") + fine}
+    table = Table(container(columns), [0, 1, 0])
+    assert codes(table) == [[0, 1, 2], [1, 0, 2], [1, 0, 2]]
+    assert table.to_frame()["at"].tolist() == instants
+
+
+def test_amounts_are_no_classes_until_they_are_cut():
+    X, price = np.arange(3000)[:, None] % 3, np.arange(3000) % 100 * 7
+    with pytest.raises(ValueError, match=r"'y' is continuous.*discretize=\{'y': 4\}"):
+        Table(X, price)
+    assert len(Table(X, price // 7).classes) == 100
+    table = Table(X, price, discretize={"y": [-5, 7, 100]})
+    assert table.classes == ("(-5, 7]", "(7, 100]", "> 100")
+    assert table.labels[:4].tolist() == [0, 0, 1, 1]
+    assert np.bincount(Table(X, price, discretize={"y": 4}).labels).tolist() == [750] * 4
+    changing = reducts.IncrementalHANDR(table.take(range(20)))
+    changing.add([[1]], [-9])
+    assert changing.table.classes == ("≤ -5", *table.classes)
+
+
+def test_rows_without_a_decision_can_be_dropped():
+    table = Table({"a": ["u", "v", "w"]}, ["p", None, "q"], drop_unlabelled=True)
+    assert table.to_frame().to_dict("index") == {0: {"a": "u", "y": "p"}, 2: {"a": "w", "y": "q"}}
+    assert "Dropped 1 row without a decision" in str(table)
+
+
+@pytest.mark.parametrize("option", ["exclude", "include", "weights", "subset"])
+def test_a_position_is_never_taken_for_a_label(option):
+    X = pd.DataFrame(np.eye(4)).drop(columns=0)
+    call = reducts.verify if option == "subset" else reducts.minimum_reduct
+    with pytest.raises(ValueError, match='strings, such as "1"'):
+        call(X, [0, 1, 0, 1], **{option: {1: 2} if option == "weights" else [1]})
+    assert reducts.verify(X, [0, 1, 0, 1], subset=reducts.fsdh(X, [0, 1, 0, 1], exclude="2"))

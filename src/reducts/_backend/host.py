@@ -2,6 +2,7 @@
 
 import datetime
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -64,15 +65,15 @@ def holds_numbers(array: Array) -> bool:
 
 def exceeds_floats(array: Array) -> bool:
     """Whether integers that were converted to this float64 array may have lost digits."""
-    return bool((np.abs(array) >= 2.0**53).any())
+    return array.dtype.kind not in "mM" and bool((np.abs(array) >= 2.0**53).any())
 
 
 def factorize(column: Array) -> tuple[list[object], Array]:
     """The distinct values of a host column, and each row's index among them."""
-    if column.dtype.kind in "mM":
-        distinct, codes = np.unique_inverse(column)
-        return [None if np.isnat(value) else value for value in distinct], codes
     values = column.tolist()
+    # Within a zone, Python compares clock times, which repeat when summer time ends.
+    if getattr(next((value for value in values if value is not None), None), "tzinfo", None):
+        values = [v.astimezone(datetime.UTC) if _has_zone(v) else v for v in values]
     index = {value: code for code, value in enumerate(dict.fromkeys(values))}
     return list(index), np.fromiter(map(index.__getitem__, values), np.int64, len(values))
 
@@ -83,12 +84,39 @@ def plain(value: Any) -> Any:
     return value if keep else value.item()
 
 
+def numpy_times(values: Sequence[Any]) -> tuple[Array, bool] | None:
+    """Dates or durations as one array, and whether they had zones, which become UTC."""
+    kinds = (datetime.date, np.datetime64), (datetime.timedelta, np.timedelta64)
+    for own, scalar in kinds:
+        if values and all(isinstance(value, own | scalar) for value in values):
+            bare = (
+                v.astimezone(datetime.UTC).replace(tzinfo=None) if _has_zone(v) else v
+                for v in values
+            )
+            times = [v.to_numpy() if hasattr(v, "to_numpy") else scalar(v) for v in bare]
+            return np.array(times), any(map(_has_zone, values))
+    return None
+
+
+def python_times(times: Array, in_utc: bool) -> list[object]:
+    """Python's types where they are fine enough, and otherwise NumPy's."""
+    if np.datetime_data(times.dtype)[0] == "ns":
+        if (times.view(np.int64) % 1000).any():
+            return list(times)
+        times = times.astype(f"{times.dtype.kind}8[us]")
+    return [time.replace(tzinfo=datetime.UTC) if in_utc else time for time in times.tolist()]
+
+
+def _has_zone(value: object) -> bool:
+    return isinstance(value, datetime.datetime) and value.tzinfo is not None
+
+
 def seconds(value: Any) -> float:
     """A duration, a time of day, or a date as the time since 1970."""
     if isinstance(value, datetime.time):
         return value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6
-    if isinstance(value, datetime.datetime) and value.tzinfo:
-        return value.timestamp()
+    if _has_zone(value):
+        return float(value.timestamp())
     if isinstance(value, datetime.date | np.datetime64):
         value = np.datetime64(value) - np.datetime64(0, "s")
     return float(np.timedelta64(value) / np.timedelta64(1, "s"))

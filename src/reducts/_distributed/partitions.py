@@ -7,11 +7,12 @@ from functools import partial
 from itertools import compress, islice
 from typing import Any
 
-from .._backend.base import Array, Backend
+from .._backend.base import HOST, Array, Backend, to_host
 from .._backend.choice import computing, require
+from .._backend.tallies import count
 from .._table.columns import Column, Ranks
 from .._table.encoded import Stored, check_lengths, rank_decision
-from .._table.encoder import Encoder, conform, fit, fit_classes, interpret
+from .._table.encoder import Encoder, conform, fit, interpret, mark_monotone, with_classes
 from .._table.inputs import open_inputs
 from .._table.levels import unite
 from .._table.options import Header, Options, read_options
@@ -39,8 +40,8 @@ def encode_partitions(cluster: Cluster, X: Array, y: Array, **given: Any) -> Par
     separate = [] if y is None else [str(y.name or "y") if is_series else "y"]
     header = Header(names + separate, len(names), X.columns if is_frame else ())
     options = read_options(header, **given)
-    if not options.decisions:
-        raise ValueError("a Dask collection needs a decision: name one, or compute() it first")
+    if not options.decisions or options.drop_unlabelled:
+        raise ValueError("a Dask collection needs a decision in every row: drop the others first")
     parts = _partitions(X)
     decisions = [None] * len(parts) if y is None else _aligned(cluster, X, parts, y)
     # Reading a partition and ranking it are one graph, so that raw values never pile up.
@@ -50,9 +51,13 @@ def encode_partitions(cluster: Cluster, X: Array, y: Array, **given: Any) -> Par
     names = [*(names[at] for at in options.candidates), options.target]
     sizes, (*raw, classes) = _common_levels(cluster, found, names)
     rows, pairs = sum(sizes), zip(raw, options.candidates, strict=True)
-    columns = [(interpret(column, at, options) or [column])[0] for column, at in pairs]
-    encoder = fit(options, columns, fit_classes(classes, options, rows), rows)
-    filled = (list(compress(futures, sizes)) for futures in (local, found))
+    columns = [(interpret(column, at, rows, options) or [column])[0] for column, at in pairs]
+    filled = [list(compress(futures, sizes)) for futures in (local, found)]
+
+    def counts() -> Array:
+        return sum(cluster.results(cluster.map(_count_classes, *filled, classes=classes)))
+
+    encoder = with_classes(fit(options, columns, rows), classes, counts)
     shards = cluster.map(_conform, *filled, encoder=encoder)
     return Partitioned(encoder, cluster.client, shards, [size for size in sizes if size])
 
@@ -88,7 +93,7 @@ def _rank(options: Options, X: object, y: object) -> tuple[object, tuple[int, li
     if not source.rows:
         return None, (0, [])
     with computing(near=source.near) as on:
-        ranks = source.rank(on, options.candidates)
+        ranks = mark_monotone(source.rank(on, options.candidates))
         classes = rank_decision(on, source, decision, options, options.decisions)
     columns = [column.on_host() for column in ranks.columns + classes.columns]
     return (ranks.codes, classes.codes), (source.rows, columns)
@@ -114,6 +119,13 @@ def _common_levels(
     return sizes, common
 
 
+def _count_classes(
+    _: Backend, local: Rows, described: tuple[int, list[Column]], classes: Column
+) -> Array:
+    ranks = conform(Ranks(HOST, to_host(local[1]), described[1][-1:]), [classes])
+    return count(HOST, ranks.codes, classes.width)
+
+
 def _conform(
     _: Backend, local: Rows, described: tuple[int, list[Column]], encoder: Encoder
 ) -> Rows:
@@ -121,4 +133,4 @@ def _conform(
     with computing(near=local[0]) as on:
         ranks = Ranks(on, local[0], columns).select(encoder.slots(encoder.attributes))
         ranks = conform(encoder.read_like(ranks, encoder.everything), encoder.columns)
-        return ranks.codes, conform(Ranks(on, local[1], [classes]), [encoder.decision]).codes[0, :]
+        return ranks.codes, encoder.labels(Ranks(on, local[1], [classes]))

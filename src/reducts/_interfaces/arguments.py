@@ -62,7 +62,9 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _table_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument("file", help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, UCI .data or ISF")
+    command.add_argument(
+        "file", help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, UCI .data, Orange or ISF"
+    )
     table = command.add_argument_group("the table")
     _columns(table, "--target", "the decision, or several; the last column by default")
     table.add_argument("--no-target", action="store_true", help="tell all distinct rows apart")
@@ -75,7 +77,10 @@ def _table_arguments(command: argparse.ArgumentParser) -> None:
     _option(table, "--discretize [COLUMN=]HOW", ways, action="append")
     table.add_argument("--header", action=argparse.BooleanOptionalAction, help="if that is unclear")
     _option(table, "--decimal MARK", "if that is unclear", choices=[".", ","])
-    table.add_argument("--encoding", help="if neither Unicode nor Windows-1252")
+    table.add_argument("--encoding", help="if letters look wrong")
+    _option(table, "--separator CHARACTER", "if that is unclear; \\t is a tab")
+    table.add_argument("--dayfirst", action=argparse.BooleanOptionalAction, help="in 01/02/2024")
+    table.add_argument("--drop-unlabelled", action="store_true", help="rows without a decision")
     table.add_argument("--sheet", help="if several hold a table")
 
 

@@ -7,6 +7,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,7 @@ from .._search.result import FORMAT_VERSION, as_json
 from .._table.options import whole_number
 from .arguments import parser
 from .demo import demo
+from .display import one_line
 from .files import as_table, load
 
 if TYPE_CHECKING:
@@ -36,40 +38,46 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = _run(arguments)
-        sys.stdout.flush()
+        return _run(arguments)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
-        message = " ".join(str(error).split()) or type(error).__name__
+        message = one_line(" ".join(str(error).split())) or type(error).__name__
         print(f"reducts: error: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("reducts: interrupted", file=sys.stderr)
         return 130
-    return status
+
+
+def _print(result: object) -> None:
+    try:
+        print(result, flush=True)
+    except BrokenPipeError:
+        # Python flushes once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _run(arguments: Namespace) -> int:
     if arguments.command == "demo":
         demo(arguments.backend, arguments.device)
         return 0
-    hints = arguments.file, arguments.header, arguments.decimal, arguments.encoding, arguments.sheet
-    loaded = load(*hints, lambda names: _Words(names).nominal(arguments.nominal))
-    words = _Words(loaded.frame.columns)
+    loaded = _load(arguments)
+    words = _Words(loaded.names)
     table = as_table(loaded, words.table_options(arguments))
     options = words.method_options(arguments)
     if arguments.command == "describe":
-        print(table)
+        _print(table)
     elif arguments.command == "reduce":
         _reduce(arguments, loaded, table, options)
     elif arguments.command == "conflicts":
         report = conflict_report(table, **options)
-        print(_json(report.to_dict()) if arguments.json else report)
+        _print(_json(report.to_dict()) if arguments.json else report)
     elif arguments.command == "verify":
         verdict = verify(table, **options)
-        print(_json(as_json(verdict)) if arguments.json else verdict)
+        with suppress(BrokenPipeError):
+            _print(_json(as_json(verdict)) if arguments.json else verdict)
         return 0 if verdict else 1
     else:
         limit = getattr(arguments, "limit", None)
@@ -79,12 +87,18 @@ def _run(arguments: Namespace) -> int:
         for indices in islice(sets, limit):
             names = [words.names[at] for at in indices]
             record = {"format": FORMAT_VERSION, "indices": indices, "names": names}
-            print(_json(record) if arguments.json else ", ".join(names))
+            _print(_json(record) if arguments.json else one_line(", ".join(names)))
     return 0
 
 
+def _load(arguments: Namespace) -> "Loaded":
+    separator = arguments.separator and arguments.separator.replace("\\t", "\t")
+    hints = arguments.header, arguments.decimal, arguments.encoding, arguments.sheet
+    return load(arguments.file, *hints, separator, arguments.dayfirst)
+
+
 def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[str, Any]) -> None:
-    from .files.writing import check_destination, write_columns
+    from .files.writing import check_destination, write_frame
 
     if arguments.output:
         check_destination(Path(arguments.output).expanduser(), Path(arguments.file).expanduser())
@@ -94,15 +108,16 @@ def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[
     where = {"backend": arguments.backend, "device": arguments.device}
     report = conflict_report(table, **where) if arguments.conflicts else None
     if arguments.output:
-        names = loaded.frame.columns
+        names = loaded.names
         decisions = table._stored.encoder.options.decisions
         labels = map(names.index, {*table.identifiers, *loaded.row_names})
         kept = sorted({*result.indices, *labels}.difference(decisions))
-        write_columns(loaded, kept + decisions, Path(arguments.output).expanduser())
+        cells = loaded.cells([names[at] for at in kept + decisions])
+        write_frame(cells, loaded, Path(arguments.output))
     if arguments.json:
-        print(_json(result.to_dict() | ({"conflicts": report.to_dict()} if report else {})))
+        _print(_json(result.to_dict() | ({"conflicts": report.to_dict()} if report else {})))
     else:
-        print(f"{result}\n\n{report}" if report else result)
+        _print(f"{result}\n\n{report}" if report else result)
 
 
 @dataclass(frozen=True)
@@ -141,6 +156,7 @@ class _Words:
             "target": False if arguments.no_target else self.columns(arguments.target),
             "nominal": self.nominal(arguments.nominal),
             **{key: getattr(arguments, key, None) for key in ("backend", "device")},
+            "drop_unlabelled": arguments.drop_unlabelled,
             "order": order or None,
             "discretize": self.discretize(arguments.discretize),
             **{key: self.columns(getattr(arguments, key)) for key in ("numeric", "ignore", "cost")},

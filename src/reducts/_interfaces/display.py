@@ -15,10 +15,10 @@ class Report:
     notes: Sequence[str] = ()
 
     def text(self) -> str:
-        table = [[_one_line(cell) for cell in line] for line in (self.header, *self._shown())]
+        table = [[one_line(cell) for cell in line] for line in (self.header, *self._shown())]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         rows = ["  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in table]
-        return "\n".join([self.title, *(rows if self.lines else []), *self.notes])
+        return "\n".join(map(one_line, [self.title, *(rows if self.lines else []), *self.notes]))
 
     def html(self) -> str:
         def row(tag: str, cells: Sequence[str]) -> str:
@@ -52,5 +52,10 @@ def figure(number: float) -> str:
     return f"{number:,}" if isinstance(number, int) else f"{number:.6g}"
 
 
-def _one_line(cell: str) -> str:
-    return cell if cell.isprintable() else repr(cell)[1:-1]
+def one_line(cell: str) -> str:
+    """With line breaks and terminal escapes spelt out."""
+    return (
+        cell
+        if cell.isprintable()
+        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in cell)
+    )

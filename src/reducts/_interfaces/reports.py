@@ -51,7 +51,16 @@ def _table(table: Table) -> Report:
     title = f"Table: {plural(encoder.rows, 'row')}, {plural(len(everything), 'attribute')}, "
     title += plural(encoder.decision.size, "class", "classes")
     header = ["column", "role", "if ordered", "missing", "levels or cuts"]
-    return Report(title, header, lines, [inconsistency if pairs else consistency])
+    read = zip(
+        [*encoder.names(everything), encoder.options.target],
+        [*encoder.columns, encoder.decision],
+        strict=True,
+    )
+    notes = [*encoder.options.reading.notes, *(f"{n}: {c.note}." for n, c in read if c.note)]
+    notes += [f"Dropped {plural(encoder.dropped, 'row')} without a decision."] * bool(
+        encoder.dropped
+    )
+    return Report(title, header, lines, [*notes, inconsistency if pairs else consistency])
 
 
 def _levels(column: Column) -> str:
@@ -118,8 +127,7 @@ def _approximations(found: Approximations) -> Report:
         for kind, sets in kinds.items()
         for label, s in sets.items()
     ]
-    title = "Approximations of classes" if found.classes else "Approximations by dominance"
-    return Report(title, ["rows in", "lower", "upper", "boundary"], lines)
+    return Report("Approximations", ["rows in", "lower", "upper", "boundary"], lines)
 
 
 @report_of.register

@@ -47,7 +47,9 @@ class Table(Shown):
         Where less is better.
     discretize : "mdlp", int, list of cuts, or a mapping from column to those
         How nominal methods see measurements: cut by MDLP, into that many quantile bins, or at the
-        given cuts. A value equal to a cut falls below it.
+        given cuts. A value equal to a cut falls below it. Naming the decision cuts it into classes.
+    drop_unlabelled : bool
+        Leave out the rows whose decision is missing, rather than refuse them.
     backend, device
         Where to encode and keep it, as for `greedy`. Later calls compute there by default.
 
@@ -70,11 +72,13 @@ class Table(Shown):
         order: Orders | None = None,
         cost: ColumnNames | None = None,
         discretize: Discretize = "mdlp",
+        drop_unlabelled: bool = False,
         backend: BackendName = None,
         device: Device = None,
     ) -> None:
         roles = {"target": target, "nominal": nominal, "numeric": numeric, "ignore": ignore}
         ranking = {"order": order, "cost": cost, "discretize": discretize}
+        ranking["drop_unlabelled"] = drop_unlabelled
         with watched("encoding"):
             self._stored = store(X, y, backend, device, None, **roles, **ranking)
 

@@ -1,21 +1,16 @@
 """Turning a table's measurements into bins."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, pairwise
-from typing import TypeAlias
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
-from .._backend.base import HOST, Array, Backend, even_slices
+from .._backend.base import HOST, Array, Backend, even_slices, fetch
 from .._backend.executor import run
 from .._backend.host import seconds
 from .._backend.primitives import take
-from .._backend.progress import announce
 from .columns import Column
-from .cuts import Histogram, Keys, mdlp_thresholds, quantile_thresholds
-from .encoder import Encoder
-from .logarithms import logarithms
-from .options import Binning
 
 
 @dataclass(frozen=True)
@@ -29,33 +24,15 @@ class Bins:
 
     def locate(self, column: Column) -> Array:
         """The bin of each code of any column. A gap comes after the bins."""
-        numbers = HOST.xp.asarray(_numbers(column, range(column.size)), dtype=float)
-        return HOST.xp.append(HOST.xp.searchsorted(self.cuts, numbers), len(self.cuts) + 1)
+        return HOST.xp.append(self.of_numbers(numbers_of(column)), len(self.cuts) + 1)
 
+    def of_numbers(self, numbers: Array) -> Array:
+        return HOST.xp.searchsorted(_rounded(self.cuts, numbers), numbers)
 
-HistogramOf: TypeAlias = Callable[[Sequence[int], Keys], Histogram]
-
-
-def cut_measurements(
-    on: Backend, encoder: Encoder, attributes: Sequence[int], how: Binning, count: HistogramOf
-) -> dict[int, Bins]:
-    columns, classes = encoder.columns, encoder.decision.size
-    if isinstance(how, tuple):
-        return {attribute: _given(columns[attribute], how) for attribute in attributes}
-    announce("finding cuts")
-    logs = logarithms(on, encoder.rows if how == "mdlp" else 1)
-    k_log_k = replace(logs, table=logs.table * on.arange(logs.table.shape[0]))
-
-    def work(part: slice) -> list[list[int]]:
-        counts = count(attributes[part], Keys([columns[a].size for a in attributes[part]], classes))
-        if isinstance(how, str):
-            return mdlp_thresholds(on, counts, k_log_k)
-        return quantile_thresholds(on, counts, how)
-
-    parts = even_slices(len(attributes), on.small_tile // max(encoder.rows, 2 * classes))
-    found = chain.from_iterable(run(on, work, parts))
-    name = "MDLP" if how == "mdlp" else "terciles" if how == 3 else "quantiles"
-    return {a: _midway(columns[a], row, name) for a, row in zip(attributes, found, strict=True)}
+    def labels(self) -> list[str]:
+        cuts = [f"{cut:.15g}" for cut in self.cuts]
+        inner = [f"({low}, {high}]" for low, high in pairwise(cuts)]
+        return [f"≤ {cuts[0]}", *inner, f"> {cuts[-1]}"] if cuts else ["any"]
 
 
 def binned_widths(columns: Sequence[Column], bins: Mapping[int, Bins]) -> list[int]:
@@ -95,20 +72,39 @@ def apply_bins(
     return binned
 
 
-def _numbers(column: Column, ranks: Sequence[int]) -> list[float]:
+def numbers_of(column: Column, ranks: Sequence[int] | None = None) -> Array:
+    """Levels on the host, in the precision that they came in. Times are seconds."""
+    if column.kind == "time" and not isinstance(column.levels, tuple):
+        times = column.levels if ranks is None else column.levels[list(ranks)]
+        since = times - HOST.xp.datetime64(0, "s") if times.dtype.kind == "M" else times
+        return since / HOST.xp.timedelta64(1, "s")
+    kind = str(getattr(column.levels, "dtype", "")).rpartition(".")[2]
     values = column.values(ranks)
-    return list(map(seconds, values)) if column.kind == "time" else values
+    values = list(map(seconds, values)) if column.kind == "time" else values
+    return HOST.xp.asarray(values, dtype=kind if kind in ("float16", "float32") else float)
 
 
-def _midway(column: Column, thresholds: list[int], how: str) -> Bins:
+def _rounded(cuts: Sequence[float], like: Array) -> Array:
+    """A cut at 0.1 is meant to equal float32's 0.1 too."""
+    with HOST.xp.errstate(over="ignore"):
+        return HOST.xp.asarray(cuts, dtype=float).astype(like.dtype)
+
+
+def midway(column: Column, thresholds: list[int], how: str) -> Bins:
     if not thresholds:
         return Bins(how, [], [])
-    values = _numbers(column, [rank for upper in thresholds for rank in (upper - 1, upper)])
-    pairs = zip(values[::2], values[1::2], strict=True)
-    return Bins(how, thresholds, [float(lower) / 2 + float(upper) / 2 for lower, upper in pairs])
+    values = numbers_of(column, [rank for upper in thresholds for rank in (upper - 1, upper)])
+    cuts = []
+    for lower, upper in zip(fetch(values[::2]), fetch(values[1::2]), strict=True):
+        if lower == -math.inf:
+            cut = 0.0 if upper == math.inf else max(upper - max(1, abs(upper)), -sys.float_info.max)
+        else:
+            cut = lower / 2 + upper / 2
+        cuts.append(cut if _rounded([cut], values)[0] < upper else lower)
+    return Bins(how, thresholds, cuts)
 
 
-def _given(column: Column, cuts: tuple[float, ...]) -> Bins:
-    ranks = range(column.size)
-    found = [bisect_right(ranks, cut, key=lambda rank: _numbers(column, [rank])[0]) for cut in cuts]
-    return Bins("given cuts", found, list(cuts))
+def given_bins(column: Column, cuts: Sequence[float]) -> Bins:
+    numbers = numbers_of(column)
+    found = HOST.xp.searchsorted(numbers, _rounded(cuts, numbers), side="right")
+    return Bins("given cuts", fetch(found), list(cuts))

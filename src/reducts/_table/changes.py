@@ -2,22 +2,27 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-from .._backend.base import HOST, Array, Backend, fetch, to_host
+from .._backend.base import Array, Backend
 from .._backend.choice import computing
 from .._backend.host import plain
-from .._backend.primitives import take
-from .columns import Column, Ranks
-from .encoded import Encoded, check_decided, check_lengths, rank_decision
-from .encoder import Encoder, conform, fit_classes
+from .columns import Ranks
+from .encoded import (
+    Encoded,
+    at_rows,
+    check_decided,
+    check_lengths,
+    names_at,
+    rank_decision,
+    thinned,
+)
+from .encoder import Encoder, conform, cut_classes, fit_classes
 from .inputs import open_inputs
 from .levels import unite
 from .new_rows import find_columns
-from .numbers import rank_numbers
 from .options import as_list
 from .roles import find_measurements
 
@@ -49,16 +54,13 @@ def row_positions(rows: object, table: Encoded, *, by_label: bool = False) -> li
 
 def select_rows(table: Encoded, rows: Array) -> Encoded:
     """The rows at a host array of positions. Roles stay; levels that no row has any more go."""
-    encoder, names = table.encoder, table.row_names
     with computing(near=table.codes) as on:
-        index = on.adopt(rows)
-        ranks = _thinned(on, take(on, table.codes, index, 1), encoder.columns)
-        classes = _thinned(on, take(on, table.labels, index)[None, :], [encoder.decision])
+        ranks, classes = (at_rows(part, on.adopt(rows)) for part in _as_ranks(on, table))
         labels = on.wide(classes.codes[0, :])
-    encoder = replace(encoder, columns=ranks.columns, decision=classes.columns[0], rows=len(rows))
-    if not isinstance(names, range):
-        rows = [names[row] for row in fetch(rows)] if isinstance(names, list) else names[rows]
-    return Encoded(encoder, ranks.codes, labels, rows)
+    encoder = replace(
+        table.encoder, columns=ranks.columns, decision=classes.columns[0], rows=len(rows)
+    )
+    return Encoded(encoder, ranks.codes, labels, names_at(table.row_names, rows))
 
 
 def blank_cells(table: Encoded, blanked: Array) -> Encoded:
@@ -66,22 +68,8 @@ def blank_cells(table: Encoded, blanked: Array) -> Encoded:
     columns = [column._replace(has_missing=True) for column in table.encoder.columns]
     with computing(near=table.codes) as on:
         sizes = on.integers([column.size for column in columns])[:, None]
-        ranks = _thinned(on, on.xp.where(on.adopt(blanked), sizes, on.wide(table.codes)), columns)
+        ranks = thinned(on, on.xp.where(on.adopt(blanked), sizes, on.wide(table.codes)), columns)
     return replace(table, encoder=replace(table.encoder, columns=ranks.columns), codes=ranks.codes)
-
-
-def _thinned(on: Backend, codes: Array, columns: Sequence[Column]) -> Ranks:
-    ranks = rank_numbers(on, codes.T)
-    thinned = []
-    for old, new in zip(columns, ranks.columns, strict=True):
-        if new.size < old.width:
-            kept = HOST.xp.asarray(new.on_host().levels)
-            kept = kept[kept < old.size]
-            is_array = not isinstance(old.levels, range | tuple)
-            levels = to_host(old.levels)[kept] if is_array else tuple(old.values(fetch(kept)))
-            old = old._replace(levels=levels, size=len(kept), has_missing=len(kept) < new.size)
-        thinned.append(old)
-    return Ranks(on, ranks.codes, thinned)
 
 
 def append_rows(table: Encoded, X: object, y: object) -> Encoded:
@@ -131,6 +119,8 @@ def _read_like(on: Backend, encoder: Encoder, X: object, y: object) -> tuple[Any
     decisions = [] if decision else [place[at] for at in options.decisions]
     classes = rank_decision(on, source, decision, options, decisions)
     check_decided(classes, options.target)
+    if encoder.class_bins:
+        classes = classes.recoded([cut_classes(classes.columns[0], encoder.class_bins)])
     ranks = source.rank(on, [place[at] for at in encoder.attributes])
     row_names = range(source.rows) if source.row_names is None else source.row_names
     if encoder.identifiers and encoder.identifiers[0] in place:

@@ -5,23 +5,31 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .._backend.base import HOST, Array, Backend, DType, fetch, to_host
+from .._backend.host import python_times
 from .._backend.primitives import pick, take
 
 Kind: TypeAlias = Literal["whole", "fractional", "text", "time", "category", "ordered"]
 Value: TypeAlias = Hashable
 """What a cell holds."""
+MOST_CATEGORY_NUMBERS = 64
 
 
 class Column(NamedTuple):
     """Code k stands for ``levels[k]``, and code `size` for a missing value."""
 
     levels: Array
-    """A range, a tuple, or an array of numbers on the device where they were found."""
+    """A range, a tuple, or an array: numbers on the device where they were found, or times."""
     size: int
     kind: Kind
     has_missing: bool = False
     order: tuple[Value, ...] = ()
     """All values of a declared order, also those that no row has."""
+    form: str = ""
+    """How its text was read; for times, "UTC" if they had a zone."""
+    note: str = ""
+    """What was merged or reinterpreted."""
+    is_monotone: bool = False
+    """Whether its values are all distinct, and only rise or only fall down the rows."""
 
     @property
     def width(self) -> int:
@@ -43,6 +51,9 @@ class Column(NamedTuple):
         """The levels, or those of the given ranks, as Python values."""
         if isinstance(self.levels, range | tuple):
             return list(self.levels) if ranks is None else [self.levels[rank] for rank in ranks]
+        if self.kind == "time":
+            times = self.levels if ranks is None else self.levels[list(ranks)]
+            return python_times(times, self.form == "UTC")
         found = fetch(self.levels) if ranks is None else pick(self.levels, ranks)
         return [int(value) for value in found] if self.kind == "whole" else list(found)
 
@@ -52,6 +63,12 @@ class Recoding(NamedTuple):
 
     column: Column
     codes: Array
+
+    def then(self, other: "Recoding | None") -> "Recoding":
+        if other is None:
+            return self
+        column = other.column._replace(note=self.column.note)
+        return Recoding(column, HOST.xp.asarray(other.codes)[self.codes])
 
 
 @dataclass(frozen=True)
@@ -115,3 +132,15 @@ def recode(on: Backend, codes: Array, recoding: Recoding) -> Ranks:
     column, lookup = recoding
     lookup = on.cast(on.adopt(HOST.xp.asarray(lookup)), on.code_dtype(column.width))
     return Ranks(on, take(on, lookup, on.xp.reshape(on.adopt(codes), (1, -1))), [column])
+
+
+def listing(values: Sequence[object], most: int = 6) -> str:
+    shown = ", ".join(repr(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def seldom_repeat(values: int, rows: int) -> bool:
+    """Whether so many numbers, taken as categories, would tell rows apart by chance."""
+    if values > 16:
+        return values > MOST_CATEGORY_NUMBERS or 4 * values > rows
+    return rows >= 8 and 4 * values >= 3 * rows

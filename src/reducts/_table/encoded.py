@@ -4,15 +4,15 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
-from .._backend.base import Array, Backend, Device, fetch
+from .._backend.base import HOST, Array, Backend, Device, fetch, to_host
 from .._backend.choice import BackendName, computing
 from .._backend.host import plain
 from .._backend.primitives import run_edges, sort_stably, take
 from .._backend.tallies import count
-from .columns import Column, Ranks, Value, recode
-from .encoder import Encoder, conform, fit, fit_classes, interpret
+from .columns import Column, Ranks, Value, listing, recode
+from .encoder import Encoder, fit, interpret, mark_monotone, with_classes
 from .inputs import open_inputs
-from .levels import listing, sort_levels
+from .levels import sort_levels
 from .numbers import rank_numbers
 from .options import Header, Options, read_options
 from .roles import check_decision
@@ -62,22 +62,52 @@ def encode(X: object, y: object, backend: BackendName, device: Device, **given: 
     options = read_options(Header(names, len(source.names), source.labels), **given)
     check_lengths(source.rows, decision.rows if decision else None)
     with computing(backend, device, near=source.near) as on:
-        ranks = source.rank(on, options.candidates)
+        ranks, rows = source.rank(on, options.candidates), source.rows
+        row_names = range(rows) if source.row_names is None else source.row_names
+        if options.decisions:
+            classes = rank_decision(on, source, decision, options, options.decisions)
+            if options.drop_unlabelled and classes.columns[0].has_missing:
+                kept = on.xp.nonzero(on.wide(classes.codes[0, :]) < classes.columns[0].size)[0]
+                check_lengths(rows := kept.shape[0], None)
+                ranks, classes = (at_rows(part, kept) for part in (ranks, classes))
+                row_names = names_at(row_names, to_host(kept))
+            check_decided(classes, options.target)
         pairs = zip(ranks.columns, options.candidates, strict=True)
-        ranks = ranks.recoded([interpret(column, at, options) for column, at in pairs])
-        encoder = fit(options, ranks.columns, Column((), 0, "category"), source.rows)
-        row_names = range(source.rows) if source.row_names is None else source.row_names
+        ranks = mark_monotone(ranks.recoded([interpret(c, at, rows, options) for c, at in pairs]))
+        encoder = fit(options, ranks.columns, rows)
         if encoder.identifiers:
             row_names = ranks.cells(encoder.slots(encoder.identifiers)[0])
         ranks = ranks.select(encoder.slots(encoder.attributes))
-        if options.decisions:
-            classes = rank_decision(on, source, decision, options, options.decisions)
-        else:
-            classes = _distinct_rows(ranks)
-        check_decided(classes, options.target)
-        column = fit_classes(classes.columns[0], options, source.rows)
-        labels = on.wide(conform(classes, [column]).codes[0, :])
-        return Encoded(replace(encoder, decision=column), ranks.codes, labels, row_names)
+        classes = classes if options.decisions else _distinct_rows(ranks)
+        own = classes.columns[0]
+        encoder = with_classes(encoder, own, lambda: to_host(count(on, classes.codes, own.width)))
+        encoder = replace(encoder, dropped=source.rows - rows)
+        return Encoded(encoder, ranks.codes, on.wide(encoder.labels(classes)), row_names)
+
+
+def at_rows(ranks: Ranks, rows: Array) -> Ranks:
+    return thinned(ranks.on, take(ranks.on, ranks.codes, rows, 1), ranks.columns)
+
+
+def names_at(names: Array, rows: Array) -> Array:
+    if isinstance(names, range):
+        return rows
+    return [names[row] for row in fetch(rows)] if isinstance(names, list) else names[rows]
+
+
+def thinned(on: Backend, codes: Array, columns: Sequence[Column]) -> Ranks:
+    """Without the levels that no row has."""
+    ranks = rank_numbers(on, codes.T)
+    found = []
+    for old, new in zip(columns, ranks.columns, strict=True):
+        if new.size < old.width:
+            kept = HOST.xp.asarray(new.on_host().levels)
+            kept = kept[kept < old.size]
+            is_array = not isinstance(old.levels, range | tuple)
+            levels = to_host(old.levels)[kept] if is_array else tuple(old.values(fetch(kept)))
+            old = old._replace(levels=levels, size=len(kept), has_missing=len(kept) < new.size)
+        found.append(old)
+    return Ranks(on, ranks.codes, found)
 
 
 def check_lengths(rows: int, decisions: int | None) -> None:
@@ -92,6 +122,15 @@ def rank_decision(
 ) -> Ranks:
     """One column. For several decisions, its levels are the combinations that occur."""
     ranks = decision.rank(on, [0]) if decision else source.rank(on, positions)
+    # A file has only text to give, but labels from Python should come back as they were.
+    ranks = ranks.recoded(
+        [
+            interpret(column, at, source.rows, replace(options, order={}))
+            if options.reading.is_file or at in options.binnings
+            else None
+            for column, at in zip(ranks.columns, options.decisions, strict=True)
+        ]
+    )
     if len(ranks.columns) == 1:
         return ranks
     for column, at in zip(ranks.columns, options.decisions, strict=True):
@@ -110,7 +149,8 @@ def check_decided(classes: Ranks, target: str) -> None:
         undecided = fetch(on.xp.nonzero(on.wide(classes.codes[0, :]) == column.size)[0])
         raise ValueError(
             f"the decision {target!r} is missing in {len(undecided):,} of {rows:,} rows (positions "
-            f"{listing(undecided)}, from 0): drop or label those rows, or choose another target"
+            f"{listing(undecided)}, from 0): label them, pass drop_unlabelled=True, or choose "
+            "another target"
         )
 
 

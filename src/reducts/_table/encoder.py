@@ -5,19 +5,24 @@ table in memory, a Dask partition, appended rows and new rows all take the same 
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Literal, TypeAlias
 
-from .._backend.base import HOST
-from .columns import Column, Ranks, Recoding, code_dtype
-from .levels import as_numbers, in_order, listing, locate
+from .._backend.base import HOST, Array
+from .._backend.primitives import prefix_sums
+from .bins import Bins, given_bins, midway
+from .columns import Column, Ranks, Recoding, code_dtype, listing
+from .cuts import Histogram, Keys, quantile_thresholds
+from .dates import Role
+from .levels import in_order, locate, reread, sort_levels
 from .options import Options
-from .roles import check_decision, find_measurements, is_identifier
-from .text import spells_fractions
+from .roles import ID_NAME, check_decision, find_measurements, is_identifier
+from .text import Reading, is_blank
 
+_CUTTABLE = ("whole", "fractional", "time")
 Direction: TypeAlias = Literal["gain", "cost", "match"]
 
 
@@ -33,6 +38,10 @@ class Encoder:
     identifiers: list[int]
     decision: Column
     rows: int
+    class_bins: Bins | None = None
+    """Where a continuous decision is cut."""
+    dropped: int = 0
+    """Rows without a decision."""
 
     @property
     def everything(self) -> range:
@@ -87,29 +96,64 @@ class Encoder:
     def subset(self, wanted: object) -> Sequence[int]:
         return self.everything if wanted is None else self.find(wanted, "subset")
 
-    def read_like(self, ranks: Ranks, attributes: Sequence[int]) -> Ranks:
-        """Other rows of some attributes, with text as numbers where the fitted rows had those."""
-        pairs = zip(ranks.columns, attributes, strict=True)
-        spelt = [
-            self.columns[a].is_numeric and self.columns[a].size and not own.is_numeric
-            for own, a in pairs
-        ]
-        named = zip(ranks.columns, self.names(attributes), spelt, strict=True)
-        return ranks.recoded([as_numbers(own, name) if flag else None for own, name, flag in named])
+    def read_like(
+        self, ranks: Ranks, attributes: Sequence[int], reading: Reading | None = None
+    ) -> Ranks:
+        """Other rows of some attributes, with their text read as that of the fitted rows was."""
+
+        def recoding(own: Column, attribute: int) -> Recoding | None:
+            fitted, name, how = (
+                self.columns[attribute],
+                self.name_of(attribute),
+                reading or Reading(),
+            )
+            if own.kind not in ("text", "category") or fitted.kind == "category":
+                return None
+            if fitted.size and (fitted.is_numeric or fitted.kind == "time"):
+                how = replace(how, decimal=how.decimal or fitted.form or None)
+                return reread(own, name, 0, how, "measurement")
+            blanks = {it for it in own.levels if is_blank(it) and it not in fitted.levels}
+            values = [None if it in blanks else it for it in own.levels] + [None] * own.has_missing
+            return sort_levels(values) if blanks else None
+
+        return ranks.recoded(list(map(recoding, ranks.columns, attributes)))
+
+    def labels(self, classes: Ranks) -> Array:
+        """From the ranks of any rows' decisions, which hold no new class."""
+        if self.class_bins:
+            classes = classes.recoded([cut_classes(classes.columns[0], self.class_bins)])
+        return conform(classes, [self.decision]).codes[0, :]
 
 
-def interpret(column: Column, at: int, options: Options) -> Recoding | None:
-    """Apply a declared order, and read text as numbers where it is declared or plainly so."""
-    if at in options.order:
-        return in_order(column, options.order[at], options.header.names[at])
-    is_open = column.kind == "text" and not options.is_category(at)
-    if (at in options.numeric and not column.is_numeric) or (is_open and spells_fractions(column)):
-        return as_numbers(column, options.header.names[at])
-    return None
+def interpret(column: Column, at: int, rows: int, options: Options) -> Recoding | None:
+    """Read text as what it spells, and apply a declared order."""
+    found, is_measured = None, at in options.numeric
+    if column.kind == "text" or (is_measured and column.kind == "category"):
+        name = options.header.names[at]
+        is_category = options.is_category(at) or at in options.order or ID_NAME.fullmatch(name)
+        role: Role = "measurement" if is_measured else "category" if is_category else "open"
+        if is_measured or name not in options.reading.verbatim:
+            found = reread(column, name, rows, options.reading, role)
+    if at not in options.order:
+        return found
+    ordered = in_order(
+        found.column if found else column, options.order[at], options.header.names[at]
+    )
+    return found.then(ordered) if found else ordered
 
 
-def fit(options: Options, columns: Sequence[Column], decision: Column, rows: int) -> Encoder:
-    """From the interpreted columns at `options.candidates`, and the classes."""
+def mark_monotone(ranks: Ranks) -> Ranks:
+    on, rows, columns = ranks.on, ranks.codes.shape[1], list(ranks.columns)
+    for index, column in enumerate(columns):
+        if column.size == rows and column.kind in ("whole", "time"):
+            codes = on.wide(ranks.codes[index, :])
+            is_monotone = bool(on.xp.all(on.xp.abs(codes[1:] - codes[:-1]) == 1))
+            columns[index] = column._replace(is_monotone=is_monotone)
+    return Ranks(on, ranks.codes, columns)
+
+
+def fit(options: Options, columns: Sequence[Column], rows: int) -> Encoder:
+    """From the interpreted columns at `options.candidates`. `with_classes` completes it."""
     pairs = list(zip(columns, options.candidates, strict=True))
     identifiers = [at for column, at in pairs if is_identifier(column, at, rows, options)]
     if len(identifiers) == len(pairs):
@@ -119,7 +163,16 @@ def fit(options: Options, columns: Sequence[Column], decision: Column, rows: int
     kept = [column for column, at in pairs if at not in left_out]
     attributes = [at for _, at in pairs if at not in left_out]
     measurements = find_measurements(kept, attributes, rows, options)
-    return Encoder(options, attributes, kept, measurements, identifiers, decision, rows)
+    undecided = Column((), 0, "category")
+    return Encoder(options, attributes, kept, measurements, identifiers, undecided, rows)
+
+
+def with_classes(encoder: Encoder, column: Column, counts: Callable[[], Array]) -> Encoder:
+    """From the decision's levels, and if they are to be cut, the rows of each."""
+    bins = _class_bins(column, counts, encoder.options)
+    column = cut_classes(column, bins).column if bins else column
+    decision = fit_classes(column, encoder.options, encoder.rows)
+    return replace(encoder, decision=decision, class_bins=bins)
 
 
 def fit_classes(column: Column, options: Options, rows: int) -> Column:
@@ -135,6 +188,29 @@ def fit_classes(column: Column, options: Options, rows: int) -> Column:
         column = in_order(column, options.order[at], options.target).column
     check_decision(column, at, rows, options)
     return column._replace(levels=tuple(column.values()[::-1])) if at in options.cost else column
+
+
+def _class_bins(column: Column, counts: Callable[[], Array], options: Options) -> Bins | None:
+    """The cuts that `discretize` gives the decision. `counts` gives the rows of each level."""
+    how = next((options.binnings[at] for at in options.decisions if at in options.binnings), None)
+    if how is None:
+        return None
+    if isinstance(how, str) or len(options.decisions) > 1 or column.kind not in _CUTTABLE:
+        raise ValueError("discretize cuts one decision of numbers, into some bins or at given cuts")
+    if isinstance(how, tuple):
+        return given_bins(column, how)
+    before = prefix_sums(HOST, counts()[: column.size])
+    histogram = Histogram(Keys([column.size], 1), HOST.arange(column.size), before)
+    return midway(column, quantile_thresholds(HOST, histogram, how)[0], "quantiles")
+
+
+def cut_classes(column: Column, bins: Bins) -> Recoding:
+    """The bins that some row falls into, as ordered classes."""
+    labels = bins.labels()
+    used, codes = HOST.xp.unique_inverse(bins.locate(column)[:-1])
+    levels = tuple(labels[index] for index in used)
+    classes = Column(levels, len(levels), "ordered", column.has_missing, tuple(labels))
+    return Recoding(classes, HOST.xp.append(codes, len(levels)))
 
 
 def conform(ranks: Ranks, columns: Sequence[Column]) -> Ranks:

@@ -12,7 +12,7 @@ from .._backend.executor import run
 from .._backend.host import exceeds_floats, holds_numbers
 from .columns import Ranks, recode, stack
 from .levels import in_order, sort_levels
-from .numbers import rank_numbers
+from .numbers import rank_numbers, rank_times
 from .source import Source, distinct_names, rank_objects
 
 
@@ -25,6 +25,8 @@ def open_frame(data: Any) -> Source:
         data = nw.dependencies.get_pandas().Series(data)
     elif (arrow := nw.dependencies.get_pyarrow()) and isinstance(data, arrow.Array):
         data = arrow.chunked_array([data])
+    elif arrow and isinstance(data, arrow.RecordBatch):
+        data = arrow.table(data)
     if nw.dependencies.is_into_series(data):
         series = nw.from_native(data, series_only=True)
         data = series.alias(str(series.name or "y")).to_frame().to_native()
@@ -75,6 +77,11 @@ def _rank_series(on: Backend, series: Any, name: str) -> Ranks:
     if _fits_numpy(dtype):
         if _is_exact(array := series.to_numpy(), dtype):
             return rank_numbers(on, array[:, None])
+    elif dtype in (nw.Date, nw.Datetime, nw.Duration):
+        has_zone = bool(getattr(dtype, "time_zone", None))
+        bare = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if has_zone else series
+        if (array := bare.to_numpy()).dtype.kind in "mM":
+            return rank_times(on, array, "UTC" * has_zone)
     elif dtype in (nw.String, nw.Categorical, nw.Enum):
         distinct, codes = _factorize(series)
         ranks = recode(on, codes, sort_levels(distinct, categorical=dtype != nw.String))

@@ -21,6 +21,8 @@ def open_inputs(X: object, y: object) -> tuple[Source, Source | None]:
 
 
 def open_table(data: Any) -> Source:
+    if isinstance(data, Source):
+        return data
     if is_frame(data):
         from .frames import open_frame
 
@@ -30,7 +32,7 @@ def open_table(data: Any) -> Source:
         data = {key: [row.get(key) for row in data] for key in keys}
     elif fields := getattr(getattr(data, "dtype", None), "names", None):
         data = {name: data[name] for name in fields}
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and not is_sparse(data):
         return _open_mapping(data)
     if isinstance(data, str) or hasattr(data, "__fspath__"):
         raise TypeError(f"X is a path: open it with reducts.read({str(data)!r})")
@@ -43,12 +45,16 @@ def open_table(data: Any) -> Source:
     names = default_names(matrix.shape[1])
     if not is_sparse(matrix):
         return Source(matrix, names, matrix.shape[0], partial(_rank_array, matrix, names))
-    if matrix.shape[0] * matrix.shape[1] > MAX_SPARSE_CELLS:
-        raise ValueError(
-            f"a sparse matrix is held as one byte per cell, up to {MAX_SPARSE_CELLS:,} cells, and "
-            f"this one is {matrix.shape[0]:,} × {matrix.shape[1]:,}: drop its rarest columns first"
-        )
+    check_sparse_size(*matrix.shape)
     return Source(None, names, matrix.shape[0], partial(_rank_sparse, matrix.tocsc()))
+
+
+def check_sparse_size(rows: int, width: int) -> None:
+    if rows * width > MAX_SPARSE_CELLS:
+        raise ValueError(
+            f"a sparse table is held as one byte per cell, up to {MAX_SPARSE_CELLS:,} cells, and "
+            f"this one is {rows:,} × {width:,}: drop its rarest columns first"
+        )
 
 
 def _open_decision(data: object) -> Source:

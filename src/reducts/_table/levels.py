@@ -2,21 +2,30 @@
 
 import datetime
 import math
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
-from .._backend.base import HOST, Array
-from .._backend.host import exceeds_floats, plain, seconds
-from .columns import Column, Kind, Recoding, Value
-from .text import is_gap, number_in, spelling
+from .._backend.base import HOST, Array, fetch
+from .._backend.host import exceeds_floats, numpy_times, plain
+from .columns import Column, Kind, Recoding, Value, listing
+from .dates import Role
+from .text import Reading, read_levels, spelling
 
 
 def sort_levels(distinct: Sequence[object], *, categorical: bool = False) -> Recoding:
     """From values in any order, which may repeat or be missing."""
-    values = [None if _is_missing(value) else _in_seconds(plain(value)) for value in distinct]
+    values = [None if _is_missing(value) else plain(value) for value in distinct]
+    if not categorical and (found := numpy_times([it for it in values if it is not None])):
+        times, codes = HOST.xp.unique_inverse(found[0])
+        form, ranks = "UTC" * found[1], iter(fetch(codes))
+        column = Column(times, len(times), "time", len(codes) < len(values), form=form)
+        return Recoding(
+            column, [len(times) if it is None else next(ranks) for it in [*values, None]]
+        )
     levels = sorted({value for value in values if value is not None}, key=_sort_key)
     kind: Kind = "category" if categorical else _kind_of(levels)
     rank = {value: code for code, value in enumerate(levels)}
@@ -25,7 +34,7 @@ def sort_levels(distinct: Sequence[object], *, categorical: bool = False) -> Rec
 
 
 def in_order(column: Column, order: Sequence[object], name: str) -> Recoding:
-    order, values = [_in_seconds(plain(value)) for value in order], column.values()
+    order, values = [plain(value) for value in order], column.values()
     if twice := [value for value, times in Counter(order).items() if times > 1]:
         raise ValueError(f"the order of column {name!r} lists {twice[0]!r} twice")
     places = _places(values, order, -1)
@@ -41,11 +50,14 @@ def in_order(column: Column, order: Sequence[object], name: str) -> Recoding:
     return Recoding(ordered, [*(rank[index] for index in places), len(levels)])
 
 
-def as_numbers(column: Column, name: str) -> Recoding:
-    values = column.values()
-    if words := [value for value in values if number_in(value) is None and not is_gap(value)]:
-        raise ValueError(f"column {name!r} must hold numbers, but it holds {words[0]!r}")
-    return sort_levels([*map(number_in, values), *[None] * column.has_missing])
+def reread(column: Column, name: str, rows: int, reading: Reading, role: Role) -> Recoding | None:
+    """A column of text as whatever it spells."""
+    levels = column.values()
+    values, form, note = read_levels(levels, name, rows, reading, role)
+    if all(map(operator.is_, values, levels)):
+        return None
+    found, codes = sort_levels([*values, *[None] * column.has_missing])
+    return Recoding(found._replace(form=found.form or form, note=note), codes)
 
 
 def unite(parts: Sequence[Column], name: str) -> Column:
@@ -56,13 +68,15 @@ def unite(parts: Sequence[Column], name: str) -> Column:
     elif arrays := _comparable_arrays([part for part in parts if part.size]):
         levels = HOST.xp.unique_counts(HOST.xp.concat(arrays))[0]
         is_whole = all(part.kind == "whole" for part in parts if part.size)
-        column = Column(levels, len(levels), "whole" if is_whole else "fractional")
+        kind: Kind = "time" if levels.dtype.kind in "mM" else "whole" if is_whole else "fractional"
+        column = Column(levels, len(levels), kind, form=first.form)
     else:
         values = [value for part in parts for value in part.values()]
         column = sort_levels(values, categorical=any(p.kind == "category" for p in parts)).column
     if order := next((part.order for part in parts if part.order), None):
         column = in_order(column, order, name).column
-    return column._replace(has_missing=has_missing)
+    is_monotone = all(part.is_monotone for part in parts)
+    return column._replace(has_missing=has_missing, note=first.note, is_monotone=is_monotone)
 
 
 def locate(column: Column, among: Column) -> Array:
@@ -74,16 +88,13 @@ def locate(column: Column, among: Column) -> Array:
     return HOST.integers([*_places(column.values(), among.values(), unseen), among.size])
 
 
-def listing(values: Sequence[object], most: int = 6) -> str:
-    shown = ", ".join(repr(value) for value in values[:most])
-    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
-
-
 def _comparable_arrays(columns: Sequence[Column]) -> list[Array]:
     """Their levels, if all are ascending arrays that compare exactly. There may be millions."""
     if any(isinstance(column.levels, tuple) for column in columns):
         return []
     arrays = [HOST.xp.asarray(column.on_host().levels) for column in columns]
+    if len({array.dtype.kind if array.dtype.kind in "mM" else "" for array in arrays}) > 1:
+        return []
     is_mixed = len({array.dtype for array in arrays}) > 1
     return [] if is_mixed and any(map(exceeds_floats, arrays)) else arrays
 
@@ -101,10 +112,6 @@ def _is_missing(value: object) -> bool:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA has no truth value
         return True
-
-
-def _in_seconds(value: Value) -> Value:
-    return seconds(value) if "timedelta" in type(value).__name__.lower() else value
 
 
 def _sort_key(value: Value) -> tuple[str, Any]:

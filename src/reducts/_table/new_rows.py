@@ -8,9 +8,9 @@ from typing import Any
 
 from .._backend.base import Array, Backend
 from .bins import Bins
-from .columns import Column, Kind, Recoding
+from .columns import Column, Kind, Recoding, listing
 from .encoder import Encoder
-from .levels import listing, locate
+from .levels import locate
 from .options import Header, Options
 from .source import Source, default_names
 
@@ -56,7 +56,7 @@ def encoder_to_json(encoder: Encoder, bins: Mapping[int, Bins]) -> dict[str, Any
     """Measurements keep their cuts, and not their many levels."""
     header = encoder.options.header
     columns = [
-        {"position": at, "kind": column.kind}
+        {"position": at, "kind": column.kind, "form": column.form}
         | ({"cuts": bins[a].cuts} if a in bins else {"levels": _to_json(column.values())})
         for a, (at, column) in enumerate(zip(encoder.attributes, encoder.columns, strict=True))
     ]
@@ -74,14 +74,14 @@ def encoder_from_json(saved: Mapping[str, Any]) -> tuple[Encoder, dict[int, Bins
     if saved["format"] != ENCODER_FORMAT:
         raise ValueError(f"its encoder has format {saved['format']!r}, not {ENCODER_FORMAT}")
 
-    def column(levels: object, kind: Kind) -> Column:
+    def column(levels: object, kind: Kind, form: str = "") -> Column:
         values = _from_json(levels)
-        return Column(values, len(values), kind)
+        return Column(values, len(values), kind, form=form)
 
     entries = saved["attributes"]
     options = Options(Header(saved["names"], saved["width"]), saved["decisions"])
     bins = {a: Bins("", [], entry["cuts"]) for a, entry in enumerate(entries) if "cuts" in entry}
-    columns = [column(entry.get("levels", [0]), entry["kind"]) for entry in entries]
+    columns = [column(entry.get("levels", [0]), entry["kind"], entry["form"]) for entry in entries]
     positions = [entry["position"] for entry in entries]
     classes = column(saved["classes"], "category")
     return Encoder(options, positions, columns, list(bins), [], classes, 0), bins
@@ -97,6 +97,8 @@ def _to_json(value: object) -> object:
     for tag, kind in _TAGGED.items():
         if isinstance(value, kind):
             return {tag: value.isoformat()}
+    if isinstance(value, datetime.timedelta):
+        return {"seconds": value.total_seconds()}
     raise TypeError(f"only text, numbers, truth values and dates can be saved, not {value!r}")
 
 
@@ -104,4 +106,6 @@ def _from_json(value: object) -> Any:
     if not isinstance(value, dict):
         return tuple(map(_from_json, value)) if isinstance(value, list) else value
     ((tag, text),) = value.items()
+    if tag == "seconds":
+        return datetime.timedelta(seconds=text)
     return Decimal(text) if tag == "number" else _TAGGED[tag].fromisoformat(text)

@@ -5,13 +5,23 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from .._backend import tuning
-from .._backend.base import Array, Backend, DType, even_slices, fetch, library_of, slices, to_host
+from .._backend.base import (
+    HOST,
+    Array,
+    Backend,
+    DType,
+    even_slices,
+    fetch,
+    library_of,
+    slices,
+    to_host,
+)
 from .._backend.choice import computing
 from .._backend.executor import run
 from .._backend.host import portable
 from .._backend.primitives import all_octets, argsort, comparable, prefix_sums, take, unsort
 from .._backend.tallies import count
-from .columns import Column, Ranks, code_dtype, stack
+from .columns import Column, Ranks, Recoding, code_dtype, stack
 
 
 def rank_numbers(on: Backend, matrix: Array) -> Ranks:
@@ -49,6 +59,16 @@ def rank_numbers(on: Backend, matrix: Array) -> Ranks:
                 yield it if is_roomy else replace(it, columns=[c.on_host() for c in it.columns])
 
     return stack(on, parts(), width)
+
+
+def rank_times(on: Backend, times: Array, form: str = "") -> Ranks:
+    """A host vector of dates or durations, through their integers. NaT is the least of those."""
+    ranks = rank_numbers(on, times.view("int64")[:, None])
+    levels = HOST.xp.asarray(ranks.columns[0].on_host().levels, dtype="int64").view(times.dtype)
+    if not HOST.xp.isnat(levels[0]):
+        return replace(ranks, columns=[Column(levels, len(levels), "time", form=form)])
+    column = Column(levels[1:], len(levels) - 1, "time", True, form=form)
+    return ranks.recoded([Recoding(column, HOST.xp.roll(HOST.arange(len(levels)), 1))])
 
 
 def _blocks(on: Backend, matrix: Array) -> list[tuple[slice, slice]]:

@@ -10,8 +10,8 @@ from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
-from .columns import Value
-from .levels import listing
+from .columns import Value, listing
+from .text import Reading
 
 ColumnName: TypeAlias = str | int
 ColumnNames: TypeAlias = ColumnName | Iterable[ColumnName]
@@ -48,7 +48,8 @@ class Header:
     def position(self, item: object, option: str) -> int:
         if isinstance(item, str):
             if item not in self._named:
-                close = difflib.get_close_matches(item, self.names, n=1)
+                close = [name for name in self.names if name.lower() == item.lower()]
+                close = close or difflib.get_close_matches(item, self.names, n=1)
                 hint = f"did you mean {close[0]!r}?" if close else f"they are {listing(self.names)}"
                 raise ValueError(f"{option} names {item!r}, which is not a column; {hint}")
             return self._named[item]
@@ -78,6 +79,8 @@ class Options:
     order: Mapping[int, tuple[Value, ...]] = field(default_factory=dict)
     binning: Binning = "mdlp"
     binnings: Mapping[int, Binning] = field(default_factory=dict)
+    drop_unlabelled: bool = False
+    reading: Reading = field(default_factory=Reading)
 
     @cached_property
     def candidates(self) -> list[int]:
@@ -95,7 +98,8 @@ class Options:
         return ", ".join(self.header.names[at] for at in self.decisions)
 
     def is_category(self, at: int) -> bool:
-        return self.all_nominal or at in self.nominal
+        is_declared = self.header.names[at] in self.reading.categories
+        return (self.all_nominal or at in self.nominal or is_declared) and at not in self.numeric
 
 
 def read_options(
@@ -107,6 +111,8 @@ def read_options(
     order: Orders | None = None,
     cost: ColumnNames | None = None,
     discretize: Discretize = "mdlp",
+    drop_unlabelled: bool = False,
+    reading: Reading | None = None,
 ) -> Options:
     separate = list(range(header.width, len(header.names)))
     decisions = separate or header.positions(None if target is False else target, "target")
@@ -134,6 +140,8 @@ def read_options(
         order={header.position(c, "order"): tuple(values) for c, values in (order or {}).items()},
         binning="mdlp" if isinstance(discretize, Mapping) else _binning(discretize),
         binnings=binnings,
+        drop_unlabelled=drop_unlabelled,
+        reading=reading or Reading(),
     )
     for first, second, both in (
         ("nominal", "numeric or discretize", options.nominal & options.numeric),

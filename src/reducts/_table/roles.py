@@ -3,38 +3,56 @@
 import re
 from collections.abc import Sequence
 
-from .columns import Column
+from .._backend.base import HOST
+from .columns import MOST_CATEGORY_NUMBERS, Column, seldom_repeat
 from .options import Options
 
 UNNAMED_FIRST_COLUMN = "(row)"
 _SAVED_INDEX = re.compile(r"\(row\)|Unnamed: 0(\.\d+)?|__index_level_\d+__")
 """What a data frame's index is called once it has been saved as a column."""
-MOST_CATEGORY_NUMBERS = 64
-_MOST_SPARSE_CATEGORIES = 16
+ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid|key|no|nr)\.?|id[\W_].*)|.*[a-z]I[dD]|id[A-Z].*")
+_NUMBERED = re.compile(r"(\D+)\d+")
 FEWEST_ROWS_WITH_IDENTIFIERS = 10
+_FEWEST_ROWS_WITH_NAMED_IDENTIFIERS = 5
+_MOST_NUMBERED_CLASSES = 2048
 
 
 def is_identifier(column: Column, at: int, rows: int, options: Options) -> bool:
-    if options.all_nominal or at in options.named:
+    is_index = _SAVED_INDEX.fullmatch(name := options.header.names[at])
+    if not is_index and (10 * column.size < 9 * rows or rows < _FEWEST_ROWS_WITH_NAMED_IDENTIFIERS):
         return False
-    if _SAVED_INDEX.fullmatch(options.header.names[at]) and column.kind != "fractional":
+    if column.kind == "fractional" or at in options.named or options.is_category(at):
+        return False
+    if is_index or (column.kind in ("whole", "text") and ID_NAME.fullmatch(name)):
         return True
-    if 10 * column.size < 9 * rows or rows < FEWEST_ROWS_WITH_IDENTIFIERS:
-        return False
-    if column.kind == "whole" and column.size == rows:
-        first, last = column.values([0, rows - 1])
-        return bool(last - first == rows - 1)
-    return column.kind in ("text", "time")
+    if rows < FEWEST_ROWS_WITH_IDENTIFIERS:
+        labels = [_NUMBERED.fullmatch(str(level)) for level in column.values()]
+        return column.kind == "text" and all(labels) and len({it and it[1] for it in labels}) == 1
+    if column.kind == "whole" and column.is_monotone:
+        # A counter, from which some rows may have been deleted.
+        steps = HOST.xp.diff(HOST.xp.asarray(column.on_host().levels))
+        return bool(4 * (steps == 1).sum() >= 3 * len(steps))
+    is_timestamp = column.is_monotone and "datetime" in str(getattr(column.levels, "dtype", ""))
+    return column.kind == "text" or is_timestamp
+
+
+def is_continuous(column: Column, rows: int) -> bool:
+    """Of a decision. Classes are numbered with few holes, and amounts are not."""
+    if column.kind not in ("whole", "time") or column.size <= MOST_CATEGORY_NUMBERS:
+        return column.kind == "fractional"
+    if column.kind == "time" or column.size > min(rows // 2, _MOST_NUMBERED_CLASSES):
+        return True
+    first, last = column.values([0, column.size - 1])
+    return bool(2 * abs(last - first) > 3 * column.size)
 
 
 def check_decision(column: Column, at: int, rows: int, options: Options) -> None:
-    many, name = column.size > max(MOST_CATEGORY_NUMBERS, rows // 2), options.header.names[at]
-    continuous = column.kind == "fractional" or (column.kind == "whole" and many)
-    if continuous and not options.is_category(at):
+    if is_continuous(column, rows) and not options.is_category(at):
+        name = options.header.names[at]
         raise ValueError(
-            f"the decision {name!r} is continuous ({column.size:,} distinct numbers in {rows:,} "
-            f"rows): group it into classes, choose another target, or pass nominal=[{name!r}] "
-            "to Table if each value really is a class"
+            f"the decision {name!r} is continuous ({column.size:,} distinct values in {rows:,} "
+            f"rows): group it into classes with discretize={{{name!r}: 4}}, choose another target, "
+            "or list it in nominal if each value really is a class"
         )
 
 
@@ -43,21 +61,12 @@ def find_measurements(
 ) -> list[int]:
     """The indices of the columns that nominal methods see in bins."""
 
-    def is_measured(column: Column, at: int, most: int) -> bool:
-        many = column.size > most and column.kind in ("whole", "time")
+    def is_measured(column: Column, at: int) -> bool:
+        many = column.kind in ("whole", "time") and seldom_repeat(column.size, rows)
         if at not in options.numeric and not (many or column.kind == "fractional"):
             return False
         # MDLP needs classes. Without a decision, values stay as they are.
         can_cut = options.decisions or options.binnings.get(at, options.binning) != "mdlp"
-        return bool(can_cut) and (at in options.numeric or not options.is_category(at))
+        return bool(can_cut) and not options.is_category(at)
 
-    def with_more_values_than(most: int) -> list[int]:
-        return [i for i, column in enumerate(columns) if is_measured(column, positions[i], most)]
-
-    found = with_more_values_than(MOST_CATEGORY_NUMBERS)
-    if 2 * len(found) <= len(columns):
-        return found
-    # Among measurements, whole numbers that seldom repeat are one too. As categories they would
-    # tell rows apart by chance, and beat the binned columns.
-    sparse = max(_MOST_SPARSE_CATEGORIES, rows // 4)
-    return with_more_values_than(min(MOST_CATEGORY_NUMBERS, sparse))
+    return [index for index, column in enumerate(columns) if is_measured(column, positions[index])]

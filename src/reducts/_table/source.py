@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from .._backend.base import Array, Backend
 from .._backend.host import factorize
-from .columns import Ranks, Value, recode
-from .levels import listing, sort_levels
+from .columns import Ranks, Value, listing, recode
+from .levels import sort_levels
+from .numbers import rank_times
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ def distinct_names(labels: Sequence[object]) -> list[str]:
 
 
 def rank_objects(on: Backend, column: Array, name: str) -> Ranks:
+    if column.dtype.kind in "mM":
+        return rank_times(on, column)
     try:
         distinct, codes = factorize(column)
     except TypeError as error:

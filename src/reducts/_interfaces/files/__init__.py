@@ -1,12 +1,19 @@
 """Reading and writing tables. Polars is imported only once a file is opened."""
 
+import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..._backend.choice import require
-from ..._methods.table import Table
+from ..._backend.progress import watched
+from ..._distributed.routing import store
+from ..._methods.table import Table, table_of
 from ..._table.options import Header
+from ..._table.source import Source
+from ..display import plural
 
 if TYPE_CHECKING:
     from .loaded import Loaded
@@ -19,6 +26,8 @@ def read(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
+    separator: str | None = None,
+    dayfirst: bool | None = None,
     **table_options: Any,
 ) -> Table:
     """Open a file as a `Table`. The decision is the last column unless the file or `target` says.
@@ -26,69 +35,98 @@ def read(
     Parameters
     ----------
     path : str or path
-        CSV, TSV, xlsx, Parquet, Weka ARFF, KEEL ``.dat``, UCI ``.data`` or jMAF ``.isf``. The text
-        formats may be gzipped.
+        CSV, TSV, xlsx, Parquet, Weka ARFF, KEEL ``.dat``, UCI ``.data``, Orange ``.tab`` or jMAF
+        ``.isf``. The text formats may be gzipped.
     header : bool, optional
         Whether the first row of the table holds names, where that is unclear.
     decimal : {".", ","}, optional
         The decimal mark, where that is unclear.
     encoding : str, optional
-        Unicode and Western Windows text are detected; name any other, such as ``"cp1251"``.
+        Unicode and Western, Cyrillic, Chinese and Japanese text are detected; name any other.
     sheet : str or int, optional
         The sheet of a workbook, if more than one holds a table.
+    separator : str, optional
+        The character between cells, where that is unclear.
+    dayfirst : bool, optional
+        Whether a date such as 01/02/2024 starts with the day, where that is unclear.
     **table_options
         As for `Table`. They add to what the file declares.
     """
-    nominal = table_options.get("nominal")
-    return as_table(load(path, header, decimal, encoding, sheet, lambda _: nominal), table_options)
+    hints = header, decimal, encoding, sheet, separator, dayfirst
+    return as_table(load(path, *hints), table_options)
 
 
-def load(
-    path: str | os.PathLike[str],
-    header: bool | None,
-    decimal: str | None,
-    encoding: str | None,
-    sheet: str | int | None,
-    nominal: Callable[[Sequence[str]], Any],
-) -> "Loaded":
+def load(path: str | os.PathLike[str], *hints: Any) -> "Loaded":
     require("polars", "files")
     from .formats import open_file
     from .loaded import Hints
 
-    if decimal not in (None, ".", ","):
-        raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
-    return open_file(os.fspath(path), Hints(header, decimal, encoding, sheet, nominal))
+    given = Hints(*hints)
+    if given.decimal not in (None, ".", ","):
+        raise ValueError(f'decimal must be "." or ",", not {given.decimal!r}')
+    if given.separator is not None and len(given.separator.encode()) != 1:
+        raise ValueError(f"separator must be one ASCII character, not {given.separator!r}")
+    loaded = open_file(os.fspath(path), given)
+    reading = replace(loaded.reading, decimal=given.decimal, dayfirst=given.dayfirst, is_file=True)
+    return replace(loaded, reading=reading)
 
 
 def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
     """What the file says about a column holds, unless the user says something about it."""
-    names = loaded.frame.columns
+    names, known = loaded.names, inspect.signature(Table).parameters
+    if unknown := [key for key in table_options if key not in known or key in ("X", "y")]:
+        raise TypeError(f"read takes no option {unknown[0]!r}")
     options = {key: value for key, value in table_options.items() if value is not None}
+    is_guessed = "target" not in options and not loaded.target
     options.setdefault("target", loaded.target or names[-1])
+    header, all_nominal = Header(names, len(names)), _is_all(options.get("nominal"))
 
     def named(*keys: str) -> list[str]:
-        lists = [(key, options.get(key)) for key in keys if not _is_all(options.get(key))]
-        return [
-            names[at]
-            for key, given in lists
-            for at in Header(names, len(names)).positions(given, key)
-        ]
+        lists = [(key, options.get(key)) for key in keys if options.get(key) is not False]
+        lists = [(key, given) for key, given in lists if not _is_all(given)]
+        return [names[at] for key, given in lists for at in header.positions(given, key)]
 
     binned = ["discretize"] if isinstance(options.get("discretize"), Mapping) else []
-    reranked = named("numeric", "order", *binned)
+    reranked, targets = named("numeric", "order", *binned), named("target")
     taken = {*reranked, *named("nominal", "cost")}
-    targets = named("target") if options["target"] is not False else []
     for key, declared in loaded.roles.items():
         kept = [n for n in declared if n not in taken and not (key == "ignore" and n in targets)]
         if kept and not _is_all(options.get(key)):
             options[key] = named(key) + kept
     if order := {name: values for name, values in loaded.order.items() if name not in reranked}:
         options["order"] = {**order, **options.get("order", {})}
-    if not loaded.typed_by_hand:
-        return Table(loaded.frame, **options)
-    from .spelling import respelt
+    if loaded.typed_by_hand:
+        loaded = _tidied(
+            loaded, names if all_nominal else named("nominal"), named("ignore"), targets
+        )
+    where = options.pop("backend", None), options.pop("device", None), None
+    with watched("encoding"):
+        table = table_of(store(loaded.data, None, *where, reading=loaded.reading, **options))
+    classes, rows = table._stored.encoder.decision.size, len(table)
+    if is_guessed and ((classes == 1 and rows > 2) or (rows >= 10 and 10 * classes >= 9 * rows)):
+        raise ValueError(
+            f"the last column, {names[-1]!r}, has {plural(classes, 'value')} in {rows:,} rows, so "
+            "it is hardly the decision: name that with target"
+        )
+    return table
 
-    return Table(respelt(loaded.frame, named("nominal", "ignore")), **options)
+
+def _tidied(
+    loaded: "Loaded", nominal: list[str], ignored: list[str], targets: list[str]
+) -> "Loaded":
+    from .delimited import keep_apart
+    from .spelling import respelt
+    from .summaries import refuse_summaries, refuse_swallowed_rows
+
+    frame, reading = loaded.data, loaded.reading
+    assert not isinstance(frame, Source)
+    refuse_swallowed_rows(frame, loaded.separator, {*nominal, *ignored})
+    refuse_summaries(frame, reading.decimal or reading.usual_mark or ".", {*nominal, *ignored})
+    floats = [name for name in nominal if frame.schema[name].is_float()]
+    if floats and not loaded.cells(floats[:1]).dtypes[0].is_float():
+        frame = keep_apart(frame, floats, partial(loaded.cells, floats))
+    frame, notes = respelt(frame, {*nominal, *ignored}, targets)
+    return replace(loaded, data=frame, reading=replace(reading, notes=(*reading.notes, *notes)))
 
 
 def _is_all(option: object) -> bool:

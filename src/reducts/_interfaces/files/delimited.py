@@ -1,25 +1,34 @@
-"""CSV, TSV and headerless UCI files."""
+"""CSV, TSV, Orange's and headerless UCI files."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice, zip_longest
 
 import polars as pl
 
-from ..._table.text import GAPS_AMONG_NUMBERS
-from .cells import PLAIN_FRACTIONAL, PLAIN_WHOLE, typed
-from .layout import SAMPLE_ROWS, find_layout, named
-from .loaded import Hints, Loaded
+from ..._backend.base import slices
+from ..._table.columns import MOST_CATEGORY_NUMBERS
+from ..._table.text import (
+    BLANKS,
+    GAPS,
+    PLAIN_FRACTIONAL,
+    PLAIN_WHOLE,
+    Reading,
+    evident_mark,
+    is_gap,
+)
+from .layout import ESCAPED, SAMPLE_ROWS, Layout, find_layout, named
+from .loaded import Hints, Loaded, columns_of
+from .orange import as_declared, find_orange_header
 
 _SAMPLE_CHARACTERS = 1 << 18
 _WHOLE = re.compile(PLAIN_WHOLE)
 _FRACTIONAL = {mark: re.compile(PLAIN_FRACTIONAL.replace(r"\.", f"[{mark}]")) for mark in ".,"}
-_NOT_THOUSANDS = re.compile(r"-?(?:0([.,])\d+|\d{4,}([.,])\d+|\d+([.,])(?:\d\d?|\d{4,}))")
 
 
 @dataclass(frozen=True)
@@ -31,54 +40,114 @@ class _Body:
     skipped: int
     separator: str
     width: int
+    bare_gaps: list[str]
 
 
 def read_delimited(text: str, hints: Hints, *, usually_headed: bool) -> Loaded:
     if announced := re.match(r'"?sep=(.)"?[,;]*\n', text):
         text, separator = "\n" + text[announced.end() :], announced[1]
     else:
-        separator = max("\t;,| ", key=partial(_regularity, _head(text)))
+        separator = hints.separator or max("\t;,| ", key=partial(_regularity, _head(text)))
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$| +(?= )", "", text)
     sample = list(islice(_records(_head(text), separator), SAMPLE_ROWS))
     rows = [[cell.strip() for cell in row] for row, _ in sample]
-    layout = find_layout(rows, hints.header, usually_headed)
+    orange = find_orange_header(rows) if rows and hints.header is not False else None
+    if orange:
+        layout = Layout(orange[0], [column.name for column in orange[1]])
+    else:
+        layout = find_layout(rows, hints.header, usually_headed)
     first = next((at for at in range(layout.start, len(rows)) if any(rows[at])), len(rows))
     start, skipped = 0, sample[first - 1][1] if first else 0
     for _ in range(skipped):
         start = text.find("\n", start) + 1 or len(text)
-    body = _Body(text, start, skipped, separator, max(map(len, rows)))
+    # R quotes all text, so that a bare NA is missing and a quoted one is Namibia.
+    quotes_text = re.match(rf'("[^"]*"{re.escape(separator)})+"[^"]*"\n', text) is not None
+    if quotes_text and '"NA"' in text:
+        edge, head = re.escape(separator), text[:start]
+        text = head + re.sub(rf'("[^"]*")|(?<![^\n{edge}])NA(?![^\n{edge}])', r"\1", text[start:])
+    bare_gaps = ["NA"] * (quotes_text and '"NA"' not in text) + ["~"] * bool(orange)
+    body = _Body(text, start, skipped, separator, max(map(len, rows)), bare_gaps)
 
-    def as_typed() -> pl.DataFrame:
-        return named(_text_cells(body), layout.header)
+    @cache
+    def as_typed() -> tuple[pl.DataFrame, int]:
+        return _without_repeats(named(_text_cells(body), layout.header)[0], layout.header)
 
     # Plain numbers are parsed on the way in, which is several times faster than from text.
-    columns = [
-        set(cells) for cells in zip_longest(*(row for row, _ in sample[first:]), fillvalue="")
-    ]
-    mark = hints.decimal or _evident_mark(columns) or ("." if separator in ", " else None)
-    cells = _parse(body, *_plain_types(columns, mark), mark)
-    frame = as_typed() if cells is None else named(cells, layout.header)
-    categories = hints.categories(frame.columns)
-    if '"' in text:
-        _refuse_swallowed_rows(frame, body, categories)
-    if any(frame[name].dtype.is_float() for name in categories):
-        frame = as_typed()
-    frame = typed(frame, hints.decimal, categories, mark)
-    return Loaded(frame, as_typed=as_typed, separator=separator, typed_by_hand=True)
+    head_rows = (row for row, _ in sample[first:])
+    columns = [set(cells) for cells in zip_longest(*head_rows, fillvalue="")]
+    mark = hints.decimal or evident_mark(islice(chain(*columns), 5000))
+    mark = mark or ("." if separator in ", " else None)
+    dtypes, gap = _plain_types(columns, mark)
+    for at, column in enumerate(orange[1][: len(dtypes)] if orange else ()):
+        dtypes[at] = pl.String() if column.kind in ("string", "discrete") else dtypes[at]
+    cells = _parse(body, dtypes, gap, mark) if any(dtype != pl.String for dtype in dtypes) else None
+    frame, repeats = as_typed() if cells is None else (named(cells, layout.header)[0], 0)
+    frame = _plainly_typed(frame) if cells is None and mark == "." and not orange else frame
+    frame = keep_apart(frame, _doubtful(frame, text), lambda: as_typed()[0])
+    notes = layout.notes(repeats)
+    if cells is not None and gap not in BLANKS:
+        notes += (f"{gap!r} among numbers read as missing.",)
+    reading = Reading(usual_mark=mark, notes=notes)
 
-
-def _refuse_swallowed_rows(frame: pl.DataFrame, body: _Body, verbatim: set[str]) -> None:
-    """Between two stray quotes, whole lines of the table become one cell."""
-    edge = rf"\x{ord(body.separator):02x}"
-    line = rf"\n([^\n{edge}]*{edge}){{{min(frame.width - 1, 20)}}}[^\n]*\n"
-    verdicts = frame.select(pl.col(pl.String).exclude(verbatim).str.contains(line).any()).to_dicts()
-    if names := [name for row in verdicts for name, found in row.items() if found]:
-        row = frame[names[0]].str.contains(line).arg_true()[0] + 1
-        raise ValueError(
-            f"in column {names[0]!r}, data row {row:,} has a quoted cell that holds whole rows: "
-            "close the quote, or list the column in nominal"
+    def unescaped(some: pl.DataFrame) -> pl.DataFrame:
+        pattern = f"^'({ESCAPED})"
+        some = (
+            some.with_columns(pl.col(pl.String).str.replace(pattern, "$1")) if "'" in text else some
         )
+        return some.rename(lambda name: re.sub(pattern, r"\1", name))
+
+    def spelt(names: Sequence[str]) -> pl.DataFrame:
+        return columns_of(unescaped(as_typed()[0]), names)
+
+    loaded = Loaded(unescaped(frame), spelt, reading, typed_by_hand=True, separator=separator)
+    return as_declared(loaded, orange[1]) if orange else loaded
+
+
+def keep_apart(
+    frame: pl.DataFrame, names: Sequence[str], spelt: Callable[[], pl.DataFrame]
+) -> pl.DataFrame:
+    """Those of the named columns as text again, whose spelling said more than their numbers do."""
+    if not names:
+        return frame
+    text, numbers = columns_of(spelt(), names), columns_of(frame, names)
+    known = pl.all().filter(~pl.all().str.to_lowercase().is_in(list(GAPS))).drop_nulls()
+    sizes = (
+        text.select(known.n_unique()).row(0),
+        numbers.select(pl.all().drop_nulls().n_unique()).row(0),
+    )
+    padded = text.select(pl.all().str.contains(r"^0\d").any()).row(0)
+    found = zip(text, *sizes, padded, strict=True)
+    return frame.with_columns(
+        column for column, words, values, pad in found if pad or words > values
+    )
+
+
+def _doubtful(frame: pl.DataFrame, text: str) -> list[str]:
+    """The columns of numbers that may be codes: few fractions, or any beside a leading zero."""
+    few = frame.select(pl.col(pl.Float64).head(5000).n_unique() <= MOST_CATEGORY_NUMBERS + 1)
+    names = [name for name in few.columns if few[0, name]]
+    pieces = (pl.Series([text[part.start : part.stop + 2]]) for part in slices(len(text), 1 << 22))
+    if any(it.str.contains(r'[\n\t,;| "]0[0-9]')[0] for it in pieces):
+        names += frame.select(pl.col(pl.Int64)).columns
+    return names
+
+
+def _plainly_typed(frame: pl.DataFrame) -> pl.DataFrame:
+    """Convert the columns of plain numbers, all in one call."""
+    for pattern, dtype in (PLAIN_WHOLE, pl.Int64), (PLAIN_FRACTIONAL, pl.Float64):
+        plain = frame.select(pl.col(pl.String).str.contains(f"^(?:{pattern})$").all())
+        frame = frame.cast({name: dtype for name in plain.columns if plain[0, name]})
+    return frame
+
+
+def _without_repeats(frame: pl.DataFrame, header: list[str] | None) -> tuple[pl.DataFrame, int]:
+    """Files that were joined end to end repeat their header."""
+    if not header or frame.columns[-1] not in frame[:, -1]:
+        return frame, 0
+    names = [name for name in frame.columns if name in header]
+    is_header = pl.all_horizontal([frame[name].eq_missing(name) for name in names])
+    return (rest := frame.filter(~is_header)), len(frame) - len(rest)
 
 
 def _head(text: str) -> str:
@@ -113,19 +182,12 @@ def _regularity(text: str, separator: str) -> tuple[bool, int]:
     return separator != " " and 2 * widths.total() > sum(map(any, rows)), agreeing
 
 
-def _evident_mark(columns: list[set[str]]) -> str | None:
-    """The decimal mark, if some cells could not be thousands and they all agree."""
-    matches = filter(None, map(_NOT_THOUSANDS.fullmatch, islice(chain(*columns), 20_000)))
-    marks = {match[match.lastindex or 0] for match in matches}
-    return marks.pop() if len(marks) == 1 else None
-
-
 def _plain_types(columns: list[set[str]], mark: str | None) -> tuple[list[pl.DataType], str]:
     """What each column's first cells suggest, and the word that stands for a gap among numbers."""
     gaps: Counter[str] = Counter()
     dtypes: list[pl.DataType] = []
     for cells in columns:
-        numbers = {cell for cell in cells if cell.lower() not in GAPS_AMONG_NUMBERS}
+        numbers = {cell for cell in cells if not is_gap(cell)}
         if numbers and all(map(_WHOLE.fullmatch, numbers)):
             dtypes.append(pl.Int64())
         elif numbers and mark and all(map(_FRACTIONAL[mark].fullmatch, numbers)):
@@ -149,6 +211,8 @@ def _parse(
     ):
         return None
     schema = {str(at): dtypes[at] if at < len(dtypes) else pl.String() for at in range(body.width)}
+    word = next(iter(body.bare_gaps), None)
+    gaps = {name: word if dtype == pl.String else word or gap for name, dtype in schema.items()}
     # Polars takes the number of columns from the first line, so a short one needs one before it.
     line = text[body.start : text.find("\n", body.start) + 1]
     whole = '"' not in line and line.count(separator) == body.width - 1
@@ -159,7 +223,7 @@ def _parse(
             skip_lines=body.skipped if whole else 0,
             separator=separator,
             schema=schema,
-            null_values={name: gap for name, dtype in schema.items() if dtype != pl.String} or None,
+            null_values={name: word for name, word in gaps.items() if word} or None,
             decimal_comma=mark == ",",
         )
     except pl.exceptions.PolarsError:
@@ -176,5 +240,6 @@ def _text_cells(body: _Body) -> pl.DataFrame:
                 f"line {line + body.skipped:,} has {len(row)} cells, where the table has {width}: "
                 f"put quotes around cells that hold {body.separator!r}"
             )
+        row = ["" if cell in body.bare_gaps else cell for cell in row]
         rows.append([*row, *[""] * (width - len(row))][:width])
     return pl.DataFrame(rows, schema={str(at): pl.String for at in range(width)}, orient="row")

@@ -5,23 +5,28 @@ import io
 import json
 import re
 import zlib
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from ..._backend.choice import require
-from ..._table.levels import listing
-from .arff import read_arff, read_isf
-from .cells import typed
+from ..._table.text import Reading
+from .arff import read_arff
 from .delimited import read_delimited
-from .layout import SAMPLE_ROWS, find_layout, named
-from .loaded import Hints, Loaded
+from .isf import read_isf
+from .limits import gunzip
+from .loaded import Hints, Loaded, columns_of
+from .workbook import read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-# A table has too few words to tell code pages apart, so the Western one stands for them all.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# A table has too few words to tell the Latin code pages apart, so the Western one stands for all.
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "koi8-r", "gb18030", "big5", "cp932", "euc-jp")
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".isf", "")
+_ARFF = re.compile(r"(?i)(\s*%.*\n)*\s*@(relation|attribute)\s")
+_FAULTS = ValueError, LookupError, EOFError, gzip.BadGzipFile, zlib.error, pl.exceptions.PolarsError
 
 
 def open_file(name: str, hints: Hints) -> Loaded:
@@ -31,41 +36,51 @@ def open_file(name: str, hints: Hints) -> Loaded:
         if suffix in (".parquet", ".pq"):
             return _read_parquet(path)
         if suffix in _WORKBOOKS:
-            return _read_workbook(path, hints)
+            return read_workbook(path, hints)
         if suffix not in _TEXT:
             known = ", ".join([*_TEXT[:-1], *_WORKBOOKS, ".parquet"])
             raise ValueError(f"its ending is none of {known}")
-        text = _text(path, hints.encoding)
-        if suffix == ".isf":
-            return read_isf(text, hints)
-        if suffix == ".arff" or (
-            suffix == ".dat" and re.search(r"(?im)^\s*@attribute", text[:99999])
-        ):
-            return read_arff(text, hints)
-        return read_delimited(text, hints, usually_headed=suffix not in (".data", ".dat"))
-    except (
-        ValueError,
-        LookupError,
-        EOFError,
-        gzip.BadGzipFile,
-        zlib.error,
-        pl.exceptions.PolarsError,
-    ) as error:
+        text, encoding = _text(path, hints.encoding)
+        loaded = _read_text(text, suffix, hints)
+    except _FAULTS as error:
         raise ValueError(f"cannot read {name}: {error}") from error
+    is_guess = not (hints.encoding or encoding.lower().startswith("utf"))
+    notes = (f"Read as {encoding}; if letters look wrong, name its encoding.",) * is_guess
+    reading = replace(loaded.reading, notes=notes + loaded.reading.notes)
+    return replace(loaded, reading=reading, encoding=encoding)
 
 
-def _text(path: Path, encoding: str | None) -> str:
-    data = path.read_bytes()
-    data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
-    text = data.decode(encoding or _detect(data))
+def _read_text(text: str, suffix: str, hints: Hints) -> Loaded:
+    if suffix == ".isf":
+        return read_isf(text)
+    if suffix == ".arff" or _ARFF.match(text):
+        return read_arff(text)
+    if re.search(r"(?m)^\\beginheader", text[:99999]):
+        raise ValueError(
+            "it is in Rseslib's format, which is not supported: save it as ARFF or CSV"
+        )
+    return read_delimited(text, hints, usually_headed=suffix not in (".data", ".dat"))
+
+
+def _text(path: Path, encoding: str | None) -> tuple[str, str]:
+    data = gunzip(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+    text = data.decode(encoding := encoding or _detect(data))
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    return text.removeprefix("\ufeff").removesuffix("\x1a")
+    return text.removeprefix("\ufeff").removesuffix("\x1a"), encoding
 
 
 def _detect(data: bytes) -> str:
-    chardet = require("chardet", "files")
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    return str(found["encoding"] or "utf-8")
+    """From the distinct words that are not ASCII, since all the digits would drown them."""
+    if b"\0" not in data[:100]:
+        words = () if data.isascii() else re.findall(rb"\w?\w?[\x80-\xff][^\n,;\t]*", data)
+        data = b" ".join(dict.fromkeys(words))
+    found = require("chardet", "files").detect_all(
+        data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=_ENCODINGS
+    )
+    best = found[0]["confidence"]
+    # Where Western fits about as well it wins.
+    is_western = (it["encoding"] == "Windows-1252" and 3 * it["confidence"] >= best for it in found)
+    return "Windows-1252" if data and any(is_western) else str(found[0]["encoding"] or "utf-8")
 
 
 def _read_parquet(path: Path) -> Loaded:
@@ -80,47 +95,11 @@ def _read_parquet(path: Path) -> Loaded:
     # pandas stores its index after the columns, where it would pass for the decision.
     index = [name for name in described.get("index_columns", []) if isinstance(name, str)]
     columns = [name for name in frame.columns if name not in index]
-    return Loaded(frame, columns[-1] if columns else None, {"ignore": index}, row_names=index)
-
-
-def _read_workbook(path: Path, hints: Hints) -> Loaded:
-    calamine = require("python_calamine", "files")
-    try:
-        with path.open("rb") as file:
-            workbook = calamine.CalamineWorkbook.from_filelike(file)
-        values = _sheet(workbook, hints.sheet, has_merges=path.suffix.lower() != ".ods")
-    except calamine.CalamineError as error:
-        raise ValueError(f"it is not a readable workbook ({error})") from error
-    rows = [[_spelt(value) for value in row] for row in values]
-    layout = find_layout(rows[:SAMPLE_ROWS], hints.header, True)
-    schema = {str(at): pl.String for at in range(len(rows[0]))}
-    frame = named(pl.DataFrame(rows[layout.start :], schema=schema, orient="row"), layout.header)
-    frame = typed(frame, hints.decimal or ".", hints.categories(frame.columns), ".")
-    return Loaded(frame, typed_by_hand=True)
-
-
-def _sheet(workbook: Any, wanted: str | int | None, *, has_merges: bool) -> Any:
-    names = workbook.sheet_names
-    if wanted is not None:
-        if wanted not in [*names, *range(len(names))]:
-            raise ValueError(f"it has no sheet {wanted!r}, only {listing(names)}")
-        names = [wanted if isinstance(wanted, str) else names[wanted]]
-    sheets = {
-        name: workbook.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names
-    }
-    tables = [name for name, sheet in sheets.items() if min(sheet.width, sheet.height) > 1]
-    if len(tables) > 1:
-        raise ValueError(f"several sheets hold a table ({listing(tables)}): name one with sheet")
-    sheet = sheets[(tables or names)[0]]
-    rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
-    # A cell that is merged down a column holds for each of its rows.
-    for (first, column), (last, last_column) in sheet.merged_cell_ranges or ():
-        if column == last_column and first >= top and 0 <= column - left < sheet.width:
-            for row in rows[first - top + 1 : last - top + 1]:
-                row[column - left] = rows[first - top][column - left]
-    return rows
-
-
-def _spelt(value: Any) -> str:
-    whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e18
-    return str(int(value) if whole else value).strip()
+    return Loaded(
+        frame,
+        partial(columns_of, frame),
+        Reading(),
+        columns[-1:] if index else (),
+        {"ignore": index},
+        row_names=index,
+    )

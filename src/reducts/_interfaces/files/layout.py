@@ -1,5 +1,6 @@
 """Finding the table among the first rows of a file or a sheet."""
 
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +9,12 @@ import polars as pl
 
 from ..._table.roles import UNNAMED_FIRST_COLUMN
 from ..._table.source import default_names, distinct_names
-from ..._table.text import GAPS_AMONG_NUMBERS
-from .cells import is_number, trimmed
+from ..._table.text import figure_in, is_gap
+from ..display import plural
 
 SAMPLE_ROWS = 200
-_TOTALS = ("total", "totals", "total:", "grand total", "sum")
+ESCAPED = r"'*[=+@\t\r-][\s\S]"
+"""Text that a spreadsheet would take for a formula, so that a CSV puts an apostrophe before it."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Layout:
     start: int
     """The first row of data."""
     header: list[str] | None
+    titles: int = 0
+
+    def notes(self, repeats: int) -> tuple[str, ...]:
+        left_out = (self.titles, "above the table"), (repeats, "that repeat the header")
+        return tuple(f"Left out {plural(rows, 'row')} {why}." for rows, why in left_out if rows)
 
 
 def find_layout(rows: Sequence[Sequence[str]], header: bool | None, usually_headed: bool) -> Layout:
@@ -64,7 +71,7 @@ def find_layout(rows: Sequence[Sequence[str]], header: bool | None, usually_head
     names, body = list(rows[first]), body_below(first)
     if (
         header is None
-        and len(body) >= 5
+        and len(body) >= 2
         and (_looks_like_data(names, body, width, strictly=True) if headed else is_names(first))
     ):
         what = "data, not column names" if headed else "column names, not data"
@@ -75,36 +82,47 @@ def find_layout(rows: Sequence[Sequence[str]], header: bool | None, usually_head
     # R writes row names without a name for their column.
     if len(names) == width - 1 and len({row[0] for row in body}) == len(body) == spans[width] > 2:
         names.insert(0, "")
-    return Layout(first + 1, names) if headed else Layout(first, None)
+    return Layout(first + headed, names if headed else None, sum(map(any, rows[:first])))
 
 
 def _looks_like_data(
     first: Sequence[str], body: Sequence[Sequence[str]], width: int, *, strictly: bool
 ) -> bool:
-    """Whether a row could be one more of the body. The last few columns are enough to tell."""
+    """Whether a row could be one more of the body. The outer columns are enough to tell."""
     # pandas numbers the columns that have no names.
     if strictly and list(first[: width - 1]) == [str(at) for at in range(width - 1)]:
         return False
     verdicts = []
-    for at in range(max(0, width - 12), min(width, len(first))):
-        values = [
-            row[at] for row in body if at < len(row) and row[at].lower() not in GAPS_AMONG_NUMBERS
-        ]
-        if first[at].lower() in GAPS_AMONG_NUMBERS or not values:
+    shared = range(min(width, len(first)))
+    for at in sorted({*shared[:6], *shared[-6:]}):
+        values = [row[at] for row in body if at < len(row) and not is_gap(row[at])]
+        if is_gap(first[at]) or not values:
             continue
-        if all(map(is_number, values[:3])):
-            verdicts.append(is_number(first[at]))
+        if all(figure_in(value).marks for value in values[:3]):
+            verdicts.append(_is_among(first[at], values, strictly))
         elif 4 * len(set(values)) <= len(values) or first[at] in values:
             verdicts.append(first[at] in values)
-    # Years and wavelengths name columns too, so the decision's cell has to fit as well.
-    if strictly:
-        return 4 * sum(verdicts) > 3 * len(verdicts) and verdicts[-1]
-    return len(verdicts) < 2 or any(verdicts)
+    if not strictly:
+        return len(verdicts) < 2 or any(verdicts)
+    # Its class may be the only one of its kind.
+    return (bool(verdicts[:-1]) and all(verdicts[:-1])) or 4 * sum(verdicts) > 3 * len(verdicts)
 
 
-def named(cells: pl.DataFrame, header: list[str] | None) -> pl.DataFrame:
-    """The body under its names, less the empty columns that stray separators leave."""
-    cells = trimmed(cells)
+def _is_among(cell: str, values: Sequence[str], strictly: bool) -> bool:
+    """Years and wavelengths name columns too, but they lie far from what the columns hold."""
+    figures = filter(operator.attrgetter("marks"), map(figure_in, [cell, *values]))
+    own, *numbers = (figure.value(figure.marks[0]) for figure in figures)
+    if not figure_in(cell).marks or not strictly:
+        return bool(figure_in(cell).marks)
+    reach = 3 * max(max(numbers) - min(numbers), 1)
+    return min(numbers) - reach <= own <= max(numbers) + reach
+
+
+def named(cells: pl.DataFrame, header: list[str] | None) -> tuple[pl.DataFrame, list[int]]:
+    """The body under its names, and where each column was. Blank rows and stray columns go."""
+    cells = cells.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+    if all(cells.null_count().row(0) if cells.width else [0]):
+        cells = cells.filter(pl.any_horizontal(pl.all().is_not_null()))
     labels = [*(header or []), *[""] * cells.width][: cells.width]
     empty = [nulls == len(cells) for nulls in cells.null_count().row(0)]
     if cells.is_empty():
@@ -123,12 +141,4 @@ def named(cells: pl.DataFrame, header: list[str] | None) -> pl.DataFrame:
         names = distinct_names([labels[at] or UNNAMED_FIRST_COLUMN for at in used])
     frame = cells[:, used]
     frame.columns = names
-    if str(frame[-1, 0]).lower() in _TOTALS and (frame[:, 0] == frame[-1, 0]).sum() == 1:
-        raise ValueError(f"its last row is a {frame[-1, 0]!r}, not a case: remove it")
-    # Files that were joined end to end repeat their header.
-    if header and all(dtype == pl.String for dtype in frame.dtypes) and names[-1] in frame[:, -1]:
-        repeats = [
-            frame[:, at].eq_missing(labels[source] or None) for at, source in enumerate(used)
-        ]
-        frame = frame.filter(~pl.all_horizontal(repeats))
-    return frame
+    return frame, used

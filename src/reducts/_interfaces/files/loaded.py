@@ -5,36 +5,41 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ..._table.options import Header
+from ..._table.source import Source
+from ..._table.text import Reading
 
 
 @dataclass(frozen=True)
 class Hints:
-    header: bool | None
-    decimal: str | None
-    encoding: str | None
-    sheet: str | int | None
-    nominal: Callable[[Sequence[str]], object]
-    """From the file's column names, the `nominal` option."""
-
-    def categories(self, names: Sequence[str]) -> set[str]:
-        """The columns that the user has called categories, whose spelling therefore matters."""
-        nominal = self.nominal(names)
-        if isinstance(nominal, str) and nominal == "all":
-            return set()
-        return {names[at] for at in Header(list(names), len(names)).positions(nominal, "nominal")}
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    separator: str | None = None
+    dayfirst: bool | None = None
 
 
 @dataclass(frozen=True)
 class Loaded:
-    frame: pl.DataFrame
-    target: str | None = None
+    data: pl.DataFrame | Source
+    cells: Callable[[Sequence[str]], pl.DataFrame]
+    """Some columns as they are spelt in the file."""
+    reading: Reading = field(default_factory=Reading)
+    target: Sequence[str] = ()
     roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The columns that the file puts under ``ignore``, ``cost`` or ``nominal``."""
+    """The columns that the file puts under ``ignore``, ``cost``, ``nominal`` or ``numeric``."""
     order: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    as_typed: Callable[[], pl.DataFrame] | None = None
-    """The same cells as they are spelt in the file."""
-    separator: str = ","
-    typed_by_hand: bool = False
     row_names: Sequence[str] = ()
     """Ignored columns that a reduced table keeps, so that its rows can be traced."""
+    typed_by_hand: bool = False
+    separator: str = ","
+    encoding: str = "utf-8"
+
+    @property
+    def names(self) -> list[str]:
+        return self.data.names if isinstance(self.data, Source) else self.data.columns
+
+
+def columns_of(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    """Polars would take some names for patterns."""
+    return pl.DataFrame([frame.get_column(name) for name in names])

@@ -1,47 +1,80 @@
 """One level for a word that was typed in several ways."""
 
+import math
 import unicodedata
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
+from ..._table.text import figure_in
 
-def respelt(frame: pl.DataFrame, verbatim: Collection[str]) -> pl.DataFrame:
+
+def respelt(
+    frame: pl.DataFrame, verbatim: Collection[str], target: Sequence[str]
+) -> tuple[pl.DataFrame, list[str]]:
     """Each word in its commonest spelling, whatever its case, spacing, width or final full stop."""
-    distinct = frame.select(pl.col(pl.String).exclude(verbatim).drop_nulls().unique().implode())
+    texts = pl.selectors.string() - pl.selectors.by_name(verbatim)
     # In identifiers, case may well matter.
     most = len(frame) if len(frame) < 10 else (9 * len(frame) - 1) // 10
-    return frame.with_columns(
-        _respelt(frame[name])
-        for row in distinct.to_dicts()
+    distinct = frame.select(texts.drop_nulls().unique().implode()).to_dicts()
+    names = [
+        name
+        for row in distinct
         for name, words in row.items()
         if len(words) <= most and len(set(map(_key, words))) < len(words)
-    )
+    ]
+    notes = []
+    # The decision goes first, since the others are judged by its classes.
+    for name in sorted(names, key=lambda name: name not in target):
+        changes = _changes(frame, name, [] if name in target else target)
+        frame = frame.with_columns(frame[name].replace(changes))
+        notes += [f"{name}: {word!r} read as {usual!r}." for word, usual in changes.items()]
+    return frame, notes
 
 
 def _key(word: str) -> str:
     plain = " ".join(unicodedata.normalize("NFKC", word).split())
-    return plain.lower().removesuffix(".") or plain
+    return word if figure_in(word).marks else plain.lower().removesuffix(".") or plain
 
 
-def _respelt(column: pl.Series) -> pl.Series:
-    counts = column.drop_nulls().alias("word").value_counts()
+def _changes(frame: pl.DataFrame, name: str, target: Sequence[str]) -> dict[str, str]:
+    cells = pl.DataFrame(
+        {"word": frame[name], "class": frame.select(target).hash_rows() if target else 0}
+    )
+    classes: dict[str, Counter[int]] = defaultdict(Counter)
+    for word, label, rows in cells.drop_nulls().group_by("word", "class").len().rows():
+        classes[word][label] = rows
     spellings = defaultdict(list)
-    for word in counts.sort(["count", "word"], descending=[True, False])["word"]:
+    for word in sorted(classes, key=lambda word: (-classes[word].total(), word)):
         spellings[_key(word)].append(word)
     changes = {word: words[0] for words in spellings.values() for word in words[1:]}
     for word, usual in changes.items():
-        if word.lower() == usual.lower() and not (_is_word(word) and _is_word(usual)):
+        are_words = _is_word(word) and _is_word(usual)
+        if word.lower() == usual.lower() and (
+            not are_words or _differ(classes[usual], classes[word])
+        ):
+            why = ", which go with different classes" * are_words
             raise ValueError(
-                f"column {column.name!r} has both {usual!r} and {word!r}: spell them alike if they "
+                f"column {name!r} has both {usual!r} and {word!r}{why}: spell them alike if they "
                 "mean the same, or list the column in nominal to keep them apart"
             )
-    return column.replace(changes)
+    return changes
+
+
+def _differ(usual: Counter[int], other: Counter[int]) -> bool:
+    """Whether two spellings go with different classes, outright or beyond chance."""
+    if not usual.keys() & other.keys() and (len(usual) == 1 or other.total() > 1):
+        return True
+    both, share = usual + other, other.total() / (usual + other).total()
+    chi_squared = sum(
+        (other[c] - share * n) ** 2 / (share * (1 - share) * n) for c, n in both.items()
+    )
+    return other.total() >= 5 and chi_squared > len(both) + 7 * math.sqrt(len(both))
 
 
 def _is_word(text: str) -> bool:
     """In codes, such as the ratings Aaa and AAA or the genotypes AaBb, case may carry meaning."""
     ordinary = all(part in (part.lower(), part.upper(), part.title()) for part in text.split())
-    spelt_out = len(text) > 3 or text.lower() in ("yes", "no", "ok", "ja", "oui", "non")
+    spelt_out = len(set(text.lower())) > 2 or text.lower() in ("no", "ok", "ja", "non")
     return ordinary and spelt_out and not any(map(str.isdigit, text))

@@ -1,14 +1,19 @@
-"""Writing some columns of a file to a new one, all at once or not at all."""
+"""Writing columns of a file to a new one, in any format."""
 
+import datetime
 import gzip
-import os
-import tempfile
-from collections.abc import Sequence
+import io
+import re
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from ..._backend.choice import require
+from ..._table.storage import write_whole
+from ..._table.text import figure_in, is_blank, read_levels
+from .layout import ESCAPED
 from .loaded import Loaded
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
@@ -25,37 +30,84 @@ def check_destination(destination: Path, source: Path) -> None:
         raise ValueError(f"the output's folder {destination.parent} does not exist")
 
 
-def write_columns(loaded: Loaded, positions: Sequence[int], destination: Path) -> None:
+def write_frame(frame: pl.DataFrame, loaded: Loaded, destination: Path) -> None:
+    """Cells as `loaded` spelt them, so that each keeps its meaning in any format."""
     name = destination.name.lower()
-    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".reducts-") as folder:
-        draft = Path(folder, destination.name)
+
+    def content() -> bytes:
+        output = io.BytesIO()
         if name.endswith(".parquet"):
-            loaded.frame[:, positions].write_parquet(draft)
+            frame.with_columns(_typed(column, loaded) for column in frame).write_parquet(output)
         elif name.endswith(".xlsx"):
-            _write_workbook(loaded.frame[:, positions], draft)
+            _write_workbook(frame, loaded, output)
         else:
-            frame = loaded.as_typed() if loaded.as_typed else loaded.frame
             tabs = name.removesuffix(".gz").endswith(".tsv")
             separator = "\t" if tabs else ";" if loaded.separator == ";" else ","
-            data = frame[:, positions].write_csv(separator=separator).encode()
-            draft.write_bytes(gzip.compress(data, 6) if name.endswith(".gz") else data)
-        os.replace(draft, destination)
+            text = pl.DataFrame(list(map(_inert, frame))).write_csv(separator=separator)
+            data = text.encode(loaded.encoding)
+            return gzip.compress(data, 6) if name.endswith(".gz") else data
+        return output.getvalue()
+
+    write_whole(destination, content())
 
 
-def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
+def _inert(column: pl.Series) -> pl.Series:
+    """With an apostrophe before text that a spreadsheet would run."""
+    column = column.alias("'" * bool(re.match(ESCAPED, column.name)) + column.name)
+    if column.dtype == pl.Duration:
+        return column.dt.total_seconds(fractional=True)
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return column
+    column = column.cast(pl.String)
+    risky = column.filter(column.str.contains(f"^{ESCAPED}")).unique()
+    return column.replace({cell: f"'{cell}" for cell in risky if not figure_in(cell).marks})
+
+
+def _plain_numbers(column: pl.Series, loaded: Loaded) -> dict[str, object]:
+    """In a column of numbers, the cells that say no more than theirs: no unit, no padding."""
+    reading = replace(loaded.reading, text_cells=frozenset())
+    if column.dtype != pl.String or column.name in reading.verbatim | loaded.reading.text_cells:
+        return {}
+    cells = column.drop_nulls().unique().to_list()
+    values = read_levels(cells, column.name, len(column), reading, "category").values
+    return {
+        cell: value
+        for cell, value in zip(cells, values, strict=True)
+        if is_blank(cell)
+        or (
+            isinstance(value, int | float)
+            and not figure_in(cell).unit
+            and not re.match(r"0\d", cell)
+        )
+    }
+
+
+def _typed(column: pl.Series, loaded: Loaded) -> pl.Series:
+    numbers = _plain_numbers(column, loaded)
+    if not numbers or len(numbers) < column.drop_nulls().n_unique():
+        return column
+    return column.replace_strict(list(numbers), pl.Series(numbers.values(), strict=False))
+
+
+def _write_workbook(frame: pl.DataFrame, loaded: Loaded, output: io.BytesIO) -> None:
     if frame.height >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
         raise ValueError(
             f"a sheet cannot hold {frame.height:,} × {frame.width:,}: write CSV or Parquet"
         )
+    numbers = [_plain_numbers(column, loaded) for column in frame]
+    rows = (
+        [n.get(c, c) if n else c for n, c in zip(numbers, row, strict=True)]
+        for row in frame.iter_rows()
+    )
     options = {
         "strings_to_formulas": False,
         "strings_to_urls": False,
         "nan_inf_to_errors": True,
         "remove_timezone": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
-        "constant_memory": True,
+        "in_memory": True,
     }
-    with require("xlsxwriter", "files").Workbook(path, options) as workbook:
+    with require("xlsxwriter", "files").Workbook(output, options) as workbook:
         sheet = workbook.add_worksheet()
         # Otherwise "{=...}" would become an array formula, whatever the options.
         sheet.add_write_handler(str, lambda to, *cell: to.write_string(*cell))
@@ -66,6 +118,11 @@ def _write_workbook(frame: pl.DataFrame, path: Path) -> None:
                 to.write_string(row, at, str(value)) if abs(value) >= 10**15 else None
             ),
         )
-        for row, values in enumerate([frame.columns, *frame.iter_rows()]):
+        span = workbook.add_format({"num_format": "[h]:mm:ss"})
+        sheet.add_write_handler(
+            datetime.timedelta,
+            lambda to, row, at, value, *_: to.write_datetime(row, at, value, span),
+        )
+        for row, values in enumerate(chain([frame.columns], rows)):
             if sheet.write_row(row, 0, values):
                 raise ValueError(f"row {row + 1:,} has a cell too long for a sheet: write CSV")

@@ -99,7 +99,7 @@ def compare(
         "svm": SVC(),
         "rf": RandomForestClassifier(random_state=seed),
     }
-    chosen[ALL_ATTRIBUTES], records = (lambda rows: rows.attributes), []
+    chosen[ALL_ATTRIBUTES], records = (lambda rows: rows.names), []
     with watched("compare"):
         for label, table in opened.items():
             announce(label)
@@ -170,7 +170,7 @@ class _Fold:
                 raise ValueError("in a comparison, options about the data belong to its Table")
             return reduce(training, **{**where, **options})
         selector = clone(method).fit(self.filled[self.train], self.features.labels[self.train])
-        return [training.attributes[at] for at in selector.get_support(indices=True)]
+        return [training.names[at] for at in selector.get_support(indices=True)]
 
     def _accuracy(self, attributes: Iterable[int]) -> dict[str, float]:
         if (key := frozenset(attributes)) in self._accuracies:

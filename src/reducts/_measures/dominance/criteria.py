@@ -9,9 +9,9 @@ from ..._backend.base import Array, Backend, even_slices, fetch
 from ..._backend.executor import run
 from ..._backend.primitives import sort_stably, take, transpose
 from ..._backend.tallies import count
+from ..._table.columns import listing
 from ..._table.encoded import Encoded
 from ..._table.encoder import Direction, Encoder
-from ..._table.levels import listing
 from ..pairs import Relation
 
 MOST_ORDERED_CLASSES = 2048

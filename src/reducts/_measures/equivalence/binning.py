@@ -3,17 +3,24 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import TypeAlias
 
-from ..._backend.base import Backend
+from ..._backend.base import Backend, even_slices
+from ..._backend.executor import run
 from ..._backend.primitives import take
-from ..._table.bins import Bins, HistogramOf, apply_bins, binned_widths, cut_measurements
-from ..._table.cuts import Histogram, Keys, histogram
+from ..._backend.progress import announce
+from ..._table.bins import Bins, apply_bins, binned_widths, given_bins, midway
+from ..._table.cuts import Histogram, Keys, histogram, mdlp_thresholds, quantile_thresholds
 from ..._table.encoded import Encoded
 from ..._table.encoder import Encoder
+from ..._table.logarithms import logarithms
+from ..._table.options import Binning
 from .partition import Codes, one_block, refine, rivals
 
 _MOST_CONFLICTS = 20
 """After MDLP, at most one in this many pairs with different decisions may still be in conflict."""
+HistogramOf: TypeAlias = Callable[[Sequence[int], Keys], Histogram]
 
 
 def choose_bins(
@@ -29,13 +36,35 @@ def choose_bins(
         wanted[how].append(attribute)
     bins: dict[int, Bins] = {}
     for how, attributes in wanted.items():
-        bins |= cut_measurements(on, encoder, attributes, how, count)
+        bins |= _cut(on, encoder, attributes, how, count)
     # MDLP looks at one column at a time, so it cuts nothing where only interactions decide.
     if uncut := [attribute for attribute in wanted["mdlp"] if not bins[attribute].cuts]:
         at_first, left = conflicts_under(bins)
         if _MOST_CONFLICTS * left > at_first:
-            bins |= cut_measurements(on, encoder, uncut, 3, count)
+            bins |= _cut(on, encoder, uncut, 3, count)
     return dict(sorted(bins.items()))
+
+
+def _cut(
+    on: Backend, encoder: Encoder, attributes: Sequence[int], how: Binning, count: HistogramOf
+) -> dict[int, Bins]:
+    columns, classes = encoder.columns, encoder.decision.size
+    if isinstance(how, tuple):
+        return {attribute: given_bins(columns[attribute], how) for attribute in attributes}
+    announce("finding cuts")
+    logs = logarithms(on, encoder.rows if how == "mdlp" else 1)
+    k_log_k = replace(logs, table=logs.table * on.arange(logs.table.shape[0]))
+
+    def work(part: slice) -> list[list[int]]:
+        counts = count(attributes[part], Keys([columns[a].size for a in attributes[part]], classes))
+        if isinstance(how, str):
+            return mdlp_thresholds(on, counts, k_log_k)
+        return quantile_thresholds(on, counts, how)
+
+    parts = even_slices(len(attributes), on.small_tile // max(encoder.rows, 2 * classes))
+    found = chain.from_iterable(run(on, work, parts))
+    name = "MDLP" if how == "mdlp" else "terciles" if how == 3 else "quantiles"
+    return {a: midway(columns[a], row, name) for a, row in zip(attributes, found, strict=True)}
 
 
 def bins_of(table: Encoded, on: Backend) -> dict[int, Bins]:

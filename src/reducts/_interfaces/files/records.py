@@ -1,0 +1,187 @@
+"""The rows of formats that declare their columns, dense or sparse, as numbers and dictionaries."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import numpy as np
+import polars as pl
+
+from ..._backend.base import HOST, Array, Backend, slices
+from ..._table.columns import Column, Ranks, Recoding, Value, stack
+from ..._table.inputs import check_sparse_size
+from ..._table.levels import sort_levels
+from ..._table.numbers import rank_numbers
+from ..._table.source import Source, distinct_names
+from ..._table.text import PLAIN_WHOLE, Reading
+from .loaded import Loaded
+
+QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_BATCH_CHARACTERS = 1 << 22
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    read: Callable[[str], Value] | None = None
+    """From a word to its value. Numbers have none."""
+    levels: Sequence[str] = ()
+    words: dict[str | None, int] = field(default_factory=dict)
+    """Each word's number. Number 0 is what a sparse row leaves out."""
+
+    def number(self, token: str) -> int:
+        if not self.words:
+            self.words.update({word: at for at, word in enumerate(self.levels or [None])})
+        if (word := unquote(token)) not in self.words and self.levels:
+            raise ValueError(f"{word!r} is not among the declared values of {self.name!r}")
+        return self.words.setdefault(word, len(self.words))
+
+    def values(self, numbers: Iterable[int]) -> list[Value]:
+        words: list[str | None] = [*(self.words or self.levels)] or [None]
+        assert self.read is not None
+        return [None if (word := words[at]) is None else self.read(word) for at in numbers]
+
+
+def enumerated(name: str, levels: Sequence[str]) -> Attribute:
+    """Levels that are all plain whole numbers keep their order."""
+    are_numbers = all(re.fullmatch(PLAIN_WHOLE, level) for level in levels)
+    return Attribute(name, int if are_numbers else str, list(dict.fromkeys(levels)))
+
+
+def unquote(token: str) -> str:
+    if not re.fullmatch(QUOTED, token):
+        return token
+    return re.sub(r"""\\(['"\\%ntr])""", lambda m: _ESCAPES.get(m[1], m[1]), token[1:-1])
+
+
+def split(text: str) -> list[str]:
+    """A declared list, separated by commas or else by spaces."""
+    bare = r"[^,\s](?:[^,]*[^,\s])?" if "," in re.sub(QUOTED, "", text) else r"\S+"
+    return [unquote(token) for token in re.findall(f"{QUOTED}|{bare}", text)]
+
+
+def read_records(text: str, start: int, stop: int, attributes: Sequence[Attribute]) -> Loaded:
+    names, width = distinct_names([attribute.name for attribute in attributes]), len(attributes)
+    check_sparse_size(text.count("\n", start, stop), width)
+    batches = [_parse(lines, attributes) for lines in _batches(text, start, stop)]
+    if not (rows := sum(size for size, _ in batches)):
+        raise ValueError("it declares attributes but has no rows")
+
+    def numbers(positions: Sequence[int]) -> Array:
+        block = np.zeros((rows, len(positions)), order="F")
+        ends = accumulate(size for size, _ in batches)
+        for end, (size, cells) in zip(ends, batches, strict=True):
+            if isinstance(cells, np.ndarray):
+                block[end - size : end] = cells[:, positions]
+                continue
+            row, column, value = cells
+            limits = np.searchsorted(column, np.add(positions, [[0], [1]]))
+            for slot in np.flatnonzero(limits[0] < limits[1]):
+                part = slice(*limits[:, slot])
+                block[end - size + row[part], slot] = value[part]
+        return block
+
+    def rank(on: Backend, positions: Sequence[int]) -> Ranks:
+        def batch(some: Sequence[int]) -> Ranks:
+            ranks = rank_numbers(on, numbers(some))
+            return ranks.recoded(list(map(_spelt, (attributes[at] for at in some), ranks.columns)))
+
+        parts = slices(len(positions), 4 * on.tile // rows)
+        return stack(on, (batch(positions[part]) for part in parts), len(positions))
+
+    def cells(wanted: Sequence[str]) -> pl.DataFrame:
+        ranks = rank(HOST, [names.index(name) for name in wanted])
+        return pl.DataFrame({name: ranks.cells(at) for at, name in enumerate(wanted)}, strict=False)
+
+    texts = frozenset(it.name for it in attributes if it.read)
+    categories = frozenset(it.name for it in attributes if it.levels)
+    reading = Reading(verbatim=texts, categories=categories)
+    return Loaded(Source(None, names, rows, rank), cells, reading)
+
+
+def _spelt(attribute: Attribute, column: Column) -> Recoding | None:
+    if attribute.read is None:
+        return None
+    return sort_levels(attribute.values(column.values()) + [None] * column.has_missing)
+
+
+def _batches(text: str, start: int, stop: int) -> Iterator[pl.DataFrame]:
+    """Lines that hold a row, with their numbers."""
+    number = text.count("\n", 0, start) + 1
+    while start < stop:
+        end = text.find("\n", start + _BATCH_CHARACTERS, stop) + 1 or stop
+        lines = pl.Series("text", [text[start:end]]).str.split("\n")[0].str.strip_chars()
+        rows = lines.to_frame("text").with_row_index("line", number)
+        rows = rows.filter(~pl.col("text").str.contains("^(%|#|//|$)"))
+        yield from [rows] if len(rows) else []
+        start, number = end, number + len(lines) - 1
+
+
+def _parse(lines: pl.DataFrame, attributes: Sequence[Attribute]) -> tuple[int, Array]:
+    """A matrix of numbers, or the rows, the ascending columns and the numbers of sparse cells."""
+    text, width = lines["text"], len(attributes)
+
+    def refuse(flags: Array, why: str) -> None:
+        if flags.any():
+            raise ValueError(f"line {lines['line'][int(np.argmax(flags))]:,} {why}")
+
+    if text.str.contains(r"""['"%{\s]""").any():
+        # KEEL's levels may hold bare spaces, where Weka would see separators.
+        has_spaces = any(" " in level for it in attributes for level in it.levels)
+        bare = r"[^,\s{}%](?:[^,{}%]*[^,\s{}%])?" if has_spaces else r"[^,\s{}%]+"
+        tokens = text.str.extract_all(rf"{QUOTED}|%.*|[{{}}]|[^,\s{{}}%]+")
+        if has_spaces:
+            whole = text.str.extract_all(rf"{QUOTED}|%.*|[{{}}]|{bare}")
+            tokens = whole.zip_with(
+                (whole.list.len() == width) & ~text.str.starts_with("{"), tokens
+            )
+        tokens = tokens.list.filter(~pl.element().str.starts_with("%"))
+        weighted = tokens.list.slice(1).list.contains("{").to_numpy()
+        refuse(weighted, "gives its row a weight, which is not supported: repeat the row instead")
+        tokens = tokens.list.filter(~pl.element().is_in(["{", "}"]))
+    else:
+        tokens = text.str.strip_suffix(",").str.split(",")
+    sizes, is_sparse = (
+        tokens.list.len().to_numpy().astype(int),
+        text.str.starts_with("{").to_numpy(),
+    )
+    refuse(np.where(is_sparse, sizes % 2, sizes != width), f"does not hold {width} values")
+    flat = tokens.filter(pl.Series(sizes > 0)).explode()
+    row = np.repeat(np.arange(len(sizes)), sizes)
+    column = np.arange(len(flat)) - (np.cumsum(sizes) - sizes)[row]
+    if not is_sparse.any():
+        return len(sizes), _numbers(flat, column, attributes).reshape(-1, width)
+    is_index = is_sparse[row] & (column % 2 == 0)
+    column[np.roll(is_index, 1)] = flat.filter(is_index).cast(int, strict=False).fill_null(-1)
+    flat, row, column = flat.filter(~is_index), row[~is_index], column[~is_index]
+    refuse(np.bincount(row, (column < 0) | (column >= width)) > 0, "names no attribute's index")
+    order = np.argsort(column, kind="stable")
+    return len(sizes), (row[order], column[order], _numbers(flat, column, attributes)[order])
+
+
+def _numbers(tokens: pl.Series, column: Array, attributes: Sequence[Attribute]) -> Array:
+    is_word = np.array([attribute.read is not None for attribute in attributes])[column]
+    is_known = ~tokens.is_in(["?", "<null>", ""]).to_numpy()
+    numbers = tokens.cast(pl.Float64, strict=False)
+    # Quoted numbers and faults are rare, so they take the slow way too.
+    slow = np.flatnonzero(is_known & (is_word | numbers.is_null().to_numpy()))
+    cells = pl.DataFrame({"column": column[slow], "token": tokens.gather(slow)})
+    distinct = cells.unique(maintain_order=True)
+    found = pl.Series(
+        [_number(attributes[at], token) for at, token in distinct.rows()], dtype=pl.Float64
+    )
+    cells = cells.join(distinct.with_columns(number=found), cells.columns, maintain_order="left")
+    values = numbers.to_numpy(writable=True)
+    values[slow] = cells["number"]
+    return values
+
+
+def _number(attribute: Attribute, token: str) -> float:
+    if attribute.read:
+        return attribute.number(token)
+    try:
+        return float(unquote(token))
+    except ValueError:
+        raise ValueError(f"{attribute.name!r} is declared numeric, but holds {token!r}") from None
