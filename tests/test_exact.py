@@ -4,6 +4,7 @@ from collections import Counter
 from fractions import Fraction
 from itertools import islice
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import scipy.optimize
 from reference import random_table
 
 import reducts
-from reducts._search import minimum
+from reducts._search import enumeration, minimum
 
 
 def table_with_many_reducts(seed):
@@ -164,6 +165,16 @@ def test_a_solver_that_runs_out_of_time_still_gives_its_bound(monkeypatch):
     result = reducts.minimum_reduct(X, y)
     assert ([result.lower_bound], result.stop_reason) == (bounds, "time_limit")
     assert 0 < result.lower_bound < least <= result.cost
+
+
+def test_an_interrupted_listing_never_looks_finished(monkeypatch):
+    listing = reducts.all_reducts(reducts.datasets.weather())
+    with monkeypatch.context() as patch:
+        patch.setattr(enumeration, "_state_of", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            next(listing)
+    with pytest.raises(RuntimeError, match="interrupted"):
+        next(listing)
 
 
 def test_the_first_of_billions_of_reducts():

@@ -1,5 +1,8 @@
 """DRSA, approximations, the conflict report and changing tables."""
 
+import json
+import pickle
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -60,7 +63,12 @@ def test_approximations(on, seed, share):
 
 
 def test_approximations_go_by_dominance_only_where_all_is_ordered():
-    assert "at least 1" in str(reducts.approximations([[1], [2]], [0, 1]))
+    found = reducts.approximations([[1], [2]], [1, 0])
+    assert (found.classes[1].lower.tolist(), found.at_least[1].lower.any()) == (
+        [True, False],
+        False,
+    )
+    assert "at least 1" in str(found)
     assert list(reducts.approximations(reducts.datasets.weather()).classes) == ["no", "yes"]
 
 
@@ -206,3 +214,17 @@ def test_the_core_of_a_wide_table(measure, deciding):
     X[:, deciding] = criteria[:, :3]
     right = reference.core(reference.loss_function(measure, X, y), list(range(300)))
     assert list(reducts.core(X, y, measure=measure)) == right != []
+
+
+def test_threads_lose_no_row_and_text_is_read_as_before():
+    changing = reducts.IncrementalHANDR({"a": ["1.5", "2.5"]}, [0, 1])
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda value: changing.add({"a": [str(value)]}, [1]), range(3, 43)))
+    values = pickle.loads(pickle.dumps(changing)).table.to_frame()["a"]
+    assert sorted(values) == [1.5, 2.5, *range(3, 43)]
+
+
+def test_a_report_with_dates_as_row_labels_is_json():
+    frame = pd.DataFrame({"a": [1, 2]}, index=pd.date_range("2020", periods=2))
+    found = json.loads(json.dumps(reducts.conflict_report(frame, [1, 0]).to_dict()))
+    assert found["worst"][0]["row"] == "2020-01-01 00:00:00"

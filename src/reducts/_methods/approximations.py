@@ -1,7 +1,7 @@
 """Lower and upper approximations of classes, and of unions of ordered classes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from .._backend.base import Array, Backend, Device
@@ -42,7 +42,7 @@ class Approximations(Shown):
     Attributes
     ----------
     classes : dict
-        For a nominal table, of the class itself.
+        Of the class itself.
     at_least, at_most : dict
         For an ordered table, of the class together with all better or all worse ones.
     """
@@ -68,8 +68,8 @@ def approximations(
     Parameters
     ----------
     ordered : bool, optional
-        Whether to compare rows by dominance. The default is to do so if the decision has an order,
-        every attribute has one or is listed in `nominal`, and not all of them are nominal.
+        True for the unions alone, False for the classes alone. The default gives the classes, and
+        also the unions if the decision and every attribute outside `nominal` have an order.
     consistency : float
         A row of a set is in its lower approximation if at least this share of the rows that match
         it (or dominate it, or that it dominates) are in the set too. The upper approximation is
@@ -86,9 +86,11 @@ def approximations(
         raise ValueError(f"consistency must be above 0 and at most 1, not {consistency!r}")
     with working("approximations", X, y, backend, device, client) as job:
         attributes = job.encoder.subset(subset)
-        if _is_ordered(job.encoder) if ordered is None else ordered:
-            return _of_unions(job.rows, job.on, attributes, share)
-        return _of_classes(job.rows, job.on, attributes, share)
+        found = Approximations()
+        if ordered or (ordered is None and _is_ordered(job.encoder)):
+            found = _of_unions(job.rows, job.on, attributes, share)
+        classes = {} if ordered else _of_classes(job.rows, job.on, attributes, share)
+        return replace(found, classes=classes)
 
 
 def _is_ordered(encoder: Encoder) -> bool:
@@ -99,7 +101,7 @@ def _is_ordered(encoder: Encoder) -> bool:
 
 def _of_classes(
     table: Encoded, on: Backend, attributes: Sequence[int], share: Fraction
-) -> Approximations:
+) -> dict[Value, Approximation]:
     codes, rows = codes_of(table, on), table.encoder.rows
     mixed = refine(one_block(codes), attributes)
     positions = mixed.positions(on.arange(mixed.size))
@@ -112,7 +114,7 @@ def _of_classes(
         doubted = on.wide(alike * share.denominator < sizes * share.numerator)
         doubtful, member = scatter_add(on, positions, doubted, rows) > 0, codes.labels == label
         found[value] = Approximation(member & ~doubtful, member | doubtful)
-    return Approximations(classes=found)
+    return found
 
 
 def _of_unions(

@@ -79,9 +79,16 @@ def all_reducts(
         known = DifferenceSets(problem.witnesses())
     found = enumerate_reducts(problem, known, max_size)
 
+    is_broken = False
+
     def following() -> tuple[int, ...] | None:
+        nonlocal is_broken
+        if is_broken:
+            raise RuntimeError("this listing was interrupted, so it is incomplete: start it again")
+        is_broken = True
         with watched("all_reducts"), computing(job.on):
             reduct = next(found, None)
+        is_broken = False
         return None if reduct is None else problem.encoder.positions(reduct)
 
     return iter(following, None)
@@ -202,9 +209,9 @@ def verify(
     (False, (0, 8), ('temperature', 'humidity'))
     """
     which: str | UserMeasure = measure or getattr(subset, "measure", "conflicts")
-    if isinstance(subset, Reduct) and exclude is None:
-        exclude = subset.excluded
     with working("verify", X, y, backend, device) as job:
+        if isinstance(subset, Reduct) and exclude is None:
+            exclude = [job.encoder.options.header.names[at] for at in subset.excluded]
         problem = job.pose(which, exclude=exclude)
         chosen = problem.allowed if subset is None else list(job.encoder.subset(subset))
         if barred := set(chosen).difference(problem.allowed):

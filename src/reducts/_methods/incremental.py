@@ -1,5 +1,6 @@
 """HANDR on a table that changes."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -20,7 +21,7 @@ class IncrementalHANDR:
     """A WIND reduct that is repaired, not recomputed, as rows come and go.
 
     `result` is always a true reduct of the current table, though not always the one that `handr`
-    would choose from scratch. An update that fails changes nothing.
+    would choose from scratch. An update that fails changes nothing, and threads take turns.
 
     Examples
     --------
@@ -37,7 +38,13 @@ class IncrementalHANDR:
     ) -> None:
         with working("IncrementalHANDR", X, y, backend, device) as job:
             self._where = backend, device
-            self._tracked = track(job.rows, job.on)
+            self._tracked, self._lock = track(job.rows, job.on), threading.Lock()
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
 
     def add(self, X: object, y: object = None) -> None:
         """Append rows with the table's columns: by name in a frame, by position in an array.
@@ -45,7 +52,7 @@ class IncrementalHANDR:
         Without `y` the decision is among them. New values and new classes are welcome, but a word
         must be in its column's declared order.
         """
-        with working("adding rows", self.table, None, *self._where) as job:
+        with self._lock, working("adding rows", self.table, None, *self._where) as job:
             rows = append_rows(job.rows, in_memory(X._stored) if isinstance(X, Table) else X, y)
             self._tracked = after_adding(self._tracked, rows, job.on)
 
@@ -54,18 +61,15 @@ class IncrementalHANDR:
 
         With `by_label`, integers are labels too, such as the IDs that reports show.
         """
-        before = self._tracked
-        encoded = before.table
-        removed = HOST.full(encoded.encoder.rows, False, HOST.xp.bool)
-        removed[row_positions(rows, encoded, by_label=by_label)] = True
-        kept = HOST.xp.nonzero(~removed)[0]
-        if not len(kept):
-            raise ValueError("that would remove every row, and a table needs at least one")
-        with working("removing rows", self.table, None, *self._where) as job:
-            rest = select_rows(encoded, kept)
-            if isinstance(encoded.row_names, range):
+        with self._lock, working("removing rows", self.table, None, *self._where) as job:
+            removed = HOST.full(job.encoder.rows, False, HOST.xp.bool)
+            removed[row_positions(rows, job.rows, by_label=by_label)] = True
+            if not len(kept := HOST.xp.nonzero(~removed)[0]):
+                raise ValueError("that would remove every row, and a table needs at least one")
+            rest = select_rows(job.rows, kept)
+            if isinstance(job.rows.row_names, range):
                 rest = replace(rest, row_names=range(len(kept)))
-            self._tracked = after_removing(before, rest, removed, job.on)
+            self._tracked = after_removing(self._tracked, rest, removed, job.on)
 
     @property
     def table(self) -> Table:

@@ -31,7 +31,7 @@ def by_relevance(problem: Problem, method: str, share: Fraction) -> Reduct:
 
 def joint_information(problem: Problem, method: str) -> Reduct:
     """JMI: the highest sum, over the chosen s, of I(a, s; decision)."""
-    entropy, allowed = _entropy(problem), problem.allowed
+    entropy, allowed = _entropy(problem), _varying(problem)
     totals: list[float] = [0] * len(allowed)
     counted = 0
 
@@ -54,7 +54,7 @@ def least_redundancy(problem: Problem, method: str) -> Reduct:
     entropy = _entropy(problem)
     relevance = _information(entropy, problem.allowed)
     # Redundancy is never negative, so a candidate may wait until its relevance alone could win.
-    waiting = sorted(problem.allowed, key=relevance.__getitem__)
+    waiting = sorted(_varying(problem), key=relevance.__getitem__)
     redundancy: dict[int, int] = {}
     counted: list[Entropy] = []
 
@@ -85,7 +85,7 @@ def least_redundancy(problem: Problem, method: str) -> Reduct:
 
 def _forward(problem: Problem, method: str, best: Callable[[Path], int]) -> Reduct:
     """Go on to `max_attributes`, or without it until no avoidable conflict is left."""
-    path = Path(problem)
+    path = Path(problem, _varying(problem))
     while path.candidates and (
         path.is_open if problem.max_attributes is None else not path.is_at_capacity
     ):
@@ -94,6 +94,12 @@ def _forward(problem: Problem, method: str, best: Callable[[Path], int]) -> Redu
     problem.knowing(lambda: path.state.add(path.candidates).loss)
     reason: StopReason | None = "max_attributes" if path.is_at_capacity else None
     return path.finish(method, None, prune=False, stop_reason=reason)
+
+
+def _varying(problem: Problem) -> list[int]:
+    """A constant is redundant with nothing, so it would beat every column that tells something."""
+    widths = _entropy(problem).codes.widths
+    return [a for a in problem.allowed if widths[a] > 1 or a in problem.include]
 
 
 def _entropy(problem: Problem) -> Entropy:
