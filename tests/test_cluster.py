@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import reference
 from distributed import Client, LocalCluster, get_task_stream
+from test_select import loans
 
 import reducts
 
@@ -101,6 +102,24 @@ def test_a_folder_of_parquet_files_with_levels_that_differ(client, tmp_path):
     for needs_rows in (reducts.handr, reducts.minimum_reduct, reducts.verify):
         with pytest.raises(ValueError, match="one process"):
             needs_rows(table, **({"subset": []} if needs_rows is reducts.verify else {}))
+
+
+def test_select_moves_no_rows(client):
+    frame, risk = loans(20_001)
+    frame = frame.assign(
+        a=np.arange(20_001) % 2, b=np.random.default_rng(1).integers(2, size=20_001)
+    )
+    frame = frame.assign(risk=risk + 3 * (frame["a"] ^ frame["b"]))
+    held, local = dd.from_pandas(frame, npartitions=3), frame.drop(columns="risk")
+    with get_task_stream(client) as stream:
+        found = reducts.select(held.drop(columns="risk"), held["risk"], client=client)
+    assert (
+        found
+        == reducts.select(local, frame["risk"])
+        == reducts.select(local, frame["risk"], client=client)
+    )
+    assert {"debt", "job", "a", "b"} <= set(found)
+    assert not any("_join" in str(task["key"]) for task in stream.data)
 
 
 def test_text_and_a_cut_decision_are_read_alike_in_every_partition(client):

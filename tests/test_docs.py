@@ -16,7 +16,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CONTENTS = {
     "Tables": "Table read",
-    "Reducers": "greedy fsdh mfdrrs handr drsa reduce Reduct Step ReductSelector",
+    "Choosing columns": "select Selection reduce ReductSelector",
+    "Exact reducers": "greedy fsdh mfdrrs handr drsa Reduct Step",
     "Exact answers": "core all_reducts minimum_reduct verify Verdict",
     "Scores and kernels": (
         "mfdr dependency wind quality dominance_sums discernibility_hash DiscernibilityHash"

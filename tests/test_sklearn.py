@@ -16,7 +16,7 @@ from reducts import ReductSelector
 
 
 @pytest.mark.filterwarnings("ignore:No features were selected")
-@parametrize_with_checks([ReductSelector(), ReductSelector("drsa")])
+@parametrize_with_checks([ReductSelector(), ReductSelector("fsdh"), ReductSelector("drsa")])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

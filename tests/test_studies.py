@@ -80,6 +80,18 @@ def test_text_and_gaps_reach_the_classifiers():
     assert summary.loc[("table 1", "all attributes"), "rf"] == 1
 
 
+def test_other_scores_show_what_accuracy_hides():
+    X = np.random.default_rng(0).integers(20, size=(400, 3))
+    methods = {"right": lambda rows: [0], "nothing": lambda rows: []}
+    study = reducts.compare(
+        methods, [(X, X[:, 0] == 0)], folds=2, classifiers=KNN, scoring="roc_auc"
+    )
+    means = study.results.groupby("method", sort=False)[["accuracy", "balanced_accuracy"]].mean()
+    assert means.loc["nothing"].tolist() == pytest.approx([0.95, 0.5], abs=0.02)
+    assert study.summary()["knn"].tolist()[:2] == [1, 0.5]
+    assert "balanced accuracy" in str(study)
+
+
 def test_rank_tests():
     accuracy = np.random.default_rng(0).random((12, 5)) + np.arange(5) / 4
     test = comparison_of(accuracy).friedman("knn")

@@ -28,9 +28,10 @@ from ._methods.scores import (
     quality,
     wind,
 )
+from ._methods.select import select
 from ._methods.stability import StableRanking, stable_ranking
 from ._methods.table import Table
-from ._search.result import Reduct, Step
+from ._search.result import Reduct, Selection, Step
 from ._version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -41,11 +42,42 @@ if TYPE_CHECKING:
 
 
 __all__ = [
-    "METHODS", "Approximation", "Approximations", "Conflict", "ConflictReport",
-    "DiscernibilityHash", "IncrementalHANDR", "Reduct", "StableRanking", "Step", "Table", "Verdict",
-    "all_reducts", "approximations", "conflict_report", "core", "datasets", "dependency",
-    "discernibility_hash", "dominance_sums", "drsa", "fsdh", "greedy", "handr", "mfdr", "mfdrrs",
-    "minimum_reduct", "quality", "read", "reduce", "settings", "stable_ranking", "verify", "wind",
+    "METHODS",
+    "Approximation",
+    "Approximations",
+    "Conflict",
+    "ConflictReport",
+    "DiscernibilityHash",
+    "IncrementalHANDR",
+    "Reduct",
+    "Selection",
+    "StableRanking",
+    "Step",
+    "Table",
+    "Verdict",
+    "all_reducts",
+    "approximations",
+    "conflict_report",
+    "core",
+    "datasets",
+    "dependency",
+    "discernibility_hash",
+    "dominance_sums",
+    "drsa",
+    "fsdh",
+    "greedy",
+    "handr",
+    "mfdr",
+    "mfdrrs",
+    "minimum_reduct",
+    "quality",
+    "read",
+    "reduce",
+    "select",
+    "settings",
+    "stable_ranking",
+    "verify",
+    "wind",
 ]  # fmt: skip
 
 # Pickles then name public paths, which no redesign moves.

@@ -6,16 +6,20 @@ from dataclasses import replace
 from .._backend.base import Backend, Device, fetch
 from .._backend.choice import BackendName, choose
 from .._backend.host import is_dask
-from .._measures.equivalence.binning import bins_of, choose_bins, codes_of
+from .._measures.chance.coarse import coarsened, is_ordinal, stated_bins
+from .._measures.chance.groups import Groups, LocalGroups
+from .._measures.equivalence.binning import bins_of, choose_bins, codes_of, with_bins
 from .._measures.equivalence.counting import squared_counts
 from .._measures.equivalence.fisher import Ratios, fisher_ratios
 from .._measures.equivalence.measures import CellMeasure, Conflicts
+from .._measures.equivalence.partition import all_rows
 from .._measures.protocol import Measure
 from .._table.bins import Bins, apply_bins, binned_widths
 from .._table.columns import Column
 from .._table.cuts import Histogram, Keys
 from .._table.encoded import Encoded, Stored, encode
 from .cluster import Client, Cluster, current_client, open_cluster
+from .groups import ShardedGroups, coarsened_shards
 from .partitions import Partitioned, encode_partitions
 from .sharded import Sharded
 from .shards import Rows, Shape, Shards, cut_into_shards
@@ -38,7 +42,7 @@ def in_memory(table: Stored) -> Encoded:
     if not isinstance(table, Encoded):
         raise ValueError(
             "this needs the whole table in one process, and a Dask collection's rows stay apart: "
-            "use mfdr, mfdrrs, fsdh or another nominal search, or compute() it first"
+            "use select, fsdh or another nominal search, or compute() it first"
         )
     return table
 
@@ -79,9 +83,29 @@ def find_bins(table: Stored, on: Backend) -> dict[int, Bins]:
 def find_ratios(table: Stored, on: Backend) -> Ratios:
     if isinstance(on.remote, Cluster):
         shards = shards_of(table, on, on.remote)
-        return fisher_ratios(shards.squared_counts(), fetch(shards.class_sizes))
+        return fisher_ratios(
+            shards.squared_counts(table.encoder.everything), fetch(shards.class_sizes)
+        )
     rows = in_memory(table)
-    return fisher_ratios(squared_counts(codes_of(rows, on)), rows.class_sizes(on))
+    return fisher_ratios(
+        squared_counts(all_rows(codes_of(rows, on)), rows.encoder.everything), rows.class_sizes(on)
+    )
+
+
+def find_groups(table: Stored, on: Backend) -> Groups:
+    """All rows in one group, with few values per column."""
+    encoder = table.encoder
+    gaps = [column.has_missing for column in encoder.columns]
+    ordinal = [is_ordinal(encoder, attribute) for attribute in encoder.everything]
+    bins = {}
+    if stated := stated_bins(encoder):
+        bins = {a: found for a, found in find_bins(table, on).items() if a in stated}
+    if isinstance(table, Partitioned) and isinstance(on.remote, Cluster):
+        return ShardedGroups(coarsened_shards(_binned(table, on.remote, bins), gaps, ordinal))
+    codes = coarsened(with_bins(in_memory(table), on, bins), gaps, ordinal)
+    if isinstance(on.remote, Cluster):
+        return ShardedGroups(cut_into_shards(on.remote, codes))
+    return LocalGroups(all_rows(codes))
 
 
 def find_missing(table: Stored, on: Backend) -> list[int]:
@@ -107,7 +131,7 @@ def _binned(table: Partitioned, cluster: Cluster, bins: Mapping[int, Bins]) -> S
     if bins or cluster.place.backend != "numpy":
         rows = cluster.map(_prepare, rows, sizes=sizes, bins=bins, width=max(widths))
     shape = Shape(widths, encoder.decision.size, encoder.rows)
-    return Shards(cluster, shape, rows, max(table.sizes))
+    return Shards(cluster, shape, rows, table.sizes)
 
 
 def _prepare(on: Backend, rows: Rows, sizes: list[int], bins: dict[int, Bins], width: int) -> Rows:

@@ -16,6 +16,7 @@ from typing import Any
 from .._backend.base import HOST, Array, Backend, fetch
 from .._backend.primitives import prefix_sums
 from .._backend.tuning import CLUSTER_CELLS_PER_STEP
+from .._measures.equivalence.fisher import quiet
 from .._measures.equivalence.measures import Blocks, CellMeasure
 from .._measures.equivalence.partition import Codes, refine
 from .._measures.protocol import Measure, State
@@ -43,6 +44,10 @@ class Sharded(Measure):
 
     def score(self, loss: int) -> float:
         return self.local.score(loss)
+
+    def by_chance(self, attributes: Sequence[int]) -> list[int]:
+        squares = self.shards.squared_counts(attributes)
+        return quiet(attributes, squares, fetch(self.shards.class_sizes))
 
 
 @dataclass(frozen=True)
@@ -116,7 +121,7 @@ class _Scattered(State):
 
     def _split(self, attributes: Sequence[int], span: int) -> "_Scattered":
         """Refine the spread blocks. The groups of the result are those that have become small."""
-        xp, capacity = HOST.xp, self.spread.capacity
+        xp, capacity = HOST.xp, max(self.spread.sizes)
         table = self.spread.key_counts(attributes, span)
         sizes = xp.sum(table, axis=0)
         losses = xp.sum(self.measure.term(table, sizes), axis=0)

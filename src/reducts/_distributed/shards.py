@@ -51,8 +51,7 @@ class Shards:
     cluster: Cluster
     shape: Shape
     rows: list[Future]
-    capacity: int
-    """The size of the largest shard."""
+    sizes: list[int]
     members: list[Future] | None = None
     blocks: int = 1
 
@@ -63,14 +62,14 @@ class Shards:
     def key_counts(self, attributes: Sequence[int], span: int) -> Array:
         """Counts of shape (classes, span), for the blocks that refining would give."""
         _check_table(span * self.shape.classes)
-        return sum(self.cluster.results(self._map(_count_keys, attributes=attributes, span=span)))
+        return sum(self.cluster.results(self.map(_count_keys, attributes=attributes, span=span)))
 
     def value_counts(self, attributes: Sequence[int]) -> Iterator[tuple[Sequence[int], Array]]:
         """For runs of the attributes, counts of shape (their values, classes, blocks)."""
         widest = max(self.shape.of(attributes).widths) * self.shape.classes * self.blocks
         _check_table(widest)
         for part in slices(len(attributes), CLUSTER_TABLE_ENTRIES // widest):
-            tables = self.cluster.results(self._map(_count_values, attributes=attributes[part]))
+            tables = self.cluster.results(self.map(_count_values, attributes=attributes[part]))
             yield attributes[part], sum(tables)
 
     def sum_by_attribute(self, attributes: Sequence[int], by_value: Array) -> Array:
@@ -78,9 +77,9 @@ class Shards:
         edges = HOST.integers([0, *accumulate(self.shape.of(attributes).widths)])
         return HOST.xp.diff(take(HOST, prefix_sums(HOST, by_value), edges, -1), axis=-1)
 
-    def squared_counts(self) -> list[list[int]]:
+    def squared_counts(self, wanted: Sequence[int]) -> list[list[int]]:
         xp, found = HOST.xp, []
-        for attributes, table in self.value_counts(range(len(self.shape.widths))):
+        for attributes, table in self.value_counts(wanted):
             counts = xp.concat([table, xp.sum(table, axis=1, keepdims=True)], axis=1)[:, :, 0]
             found += fetch(self.sum_by_attribute(attributes, (counts * counts).T).T)
         return found
@@ -109,12 +108,12 @@ class Shards:
         for group, blocks in enumerate(moving):
             destination[blocks], number[blocks] = group, HOST.arange(len(blocks))
         route = {"destination": destination, "number": number, "groups": len(moving)}
-        dealt = self._map(_deal, attributes=attributes, carried=carried, **route)
+        dealt = self.map(_deal, attributes=attributes, carried=carried, **route)
         *pieces, members = self.cluster.unpack(dealt, len(moving) + 1)
         rest = replace(self, members=members, blocks=int(HOST.xp.sum(staying)))
         return rest, self.cluster.map(_join, pieces)
 
-    def _map(self, work: Callable[..., object], **shared: object) -> list[Future]:
+    def map(self, work: Callable[..., object], **shared: object) -> list[Future]:
         members = self.members or [None] * len(self.rows)
         shared |= {"task": work, "shape": self.shape, "blocks": self.blocks}
         return self.cluster.map(_on_shard, self.rows, members, **shared)
@@ -125,7 +124,9 @@ def cut_into_shards(cluster: Cluster, codes: Codes) -> Shards:
     rows = codes.labels.shape[0]
     parts = even_slices(rows, min(-(-rows // (2 * cluster.threads)), 2 * codes.on.tile))
     shards = [cluster.put((codes.columns[:, part].copy(), codes.labels[part])) for part in parts]
-    return Shards(cluster, Shape(codes.widths, codes.classes, rows), shards, parts[0].stop)
+    return Shards(
+        cluster, Shape(codes.widths, codes.classes, rows), shards, [p.stop - p.start for p in parts]
+    )
 
 
 def _check_table(size: int) -> None:

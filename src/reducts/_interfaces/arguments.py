@@ -35,11 +35,12 @@ def parser() -> argparse.ArgumentParser:
             _columns(sub, "--include", "always choose these")
         return sub
 
-    reduce = command("reduce", "choose a reduct")
-    implied = "fsdh by default, greedy with --measure, drsa with --conflicts"
+    reduce = command("reduce", "choose the columns that predict new rows, or an exact reduct")
+    implied = "auto by default, drsa with --conflicts"
     _option(reduce, "--method METHOD", f"{', '.join(METHODS)}; {implied}", choices=METHODS)
     _option(reduce, "--output FILE", "write the identifiers, the chosen columns and the decision")
     reduce.add_argument("--conflicts", action="store_true", help="also report the inversions")
+    reduce.add_argument("--significance", type=float, help="for select; 0.05 by default")
     reduce.add_argument("--epsilon", type=float, help="give up at most this share of the gain")
     reduce.add_argument("--max-attributes", type=int, metavar="N")
     reduce.add_argument("--as-published", action="store_true", default=None, help="as in the paper")

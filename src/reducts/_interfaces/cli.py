@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _METHOD_OPTIONS = (
     "measure", "epsilon", "max_attributes", "as_published", "theta", "tau", "alpha", "time_limit",
-    "max_size", "top",
+    "max_size", "top", "significance",
 )  # fmt: skip
 
 
@@ -65,7 +65,10 @@ def _run(arguments: Namespace) -> int:
         return 0
     loaded = _load(arguments)
     words = _Words(loaded.names)
-    table = as_table(loaded, words.table_options(arguments))
+    given = vars(arguments)
+    is_exact = any(map(given.get, ("measure", "as_published", "conflicts")))
+    predicts = given.get("method", "") in (None, "auto", "select") and not is_exact
+    table = as_table(loaded, words.table_options(arguments), cuts_decision=predicts)
     options = words.method_options(arguments)
     if arguments.command == "describe":
         _print(table)
@@ -102,8 +105,7 @@ def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[
 
     if arguments.output:
         check_destination(Path(arguments.output).expanduser(), Path(arguments.file).expanduser())
-    implied: MethodName = "drsa" if arguments.conflicts else "fsdh"
-    implied = "greedy" if arguments.measure else implied
+    implied: MethodName = "drsa" if arguments.conflicts and not arguments.measure else "auto"
     result = reduce(table, method=arguments.method or implied, **options)
     where = {"backend": arguments.backend, "device": arguments.device}
     report = conflict_report(table, **where) if arguments.conflicts else None

@@ -10,7 +10,7 @@ from .._methods.inversions import Conflict, ConflictReport
 from .._methods.job import working
 from .._methods.stability import StableRanking
 from .._methods.table import Table
-from .._search.result import Reduct
+from .._search.result import Reduct, Selection
 from .._search.shown import report_of
 from .._table.bins import Bins
 from .._table.columns import Column, Value
@@ -97,12 +97,53 @@ def _reduct(result: Reduct) -> Report:
         bound = f"at least {figure(result.lower_bound)} is needed"
         proof = "proven optimal" if result.is_optimal else bound
         notes.append(f"Cost {figure(result.cost)}: {proof}.")
+    if names := some(result.by_chance):
+        notes.append(
+            f"On their own, no better than a random column of as many values: {names}. To predict "
+            "new rows, use select."
+        )
     if names := some(result.discretized):
         notes.append(f"Discretised: {names}. Override with nominal or discretize.")
     if names := some(result.identifiers):
         notes.append(f"Left out as identifiers: {names}. Override with nominal or numeric.")
     title += f": {', '.join(result.names)}" if result.names else ""
     return Report(title, ["step", "attributes", result.measure, ""], lines, notes)
+
+
+@report_of.register
+def _selection(result: Selection) -> Report:
+    candidates, notes = plural(result.candidates, "column"), []
+    title = f"select: {len(result)} of {candidates} for {result.target}: {', '.join(result)}"
+    if not result.names:
+        title = f"select: none of {candidates} predicts {result.target} better than chance"
+        title = "select: no columns, as asked" if result.stop_reason != "chance" else title
+    else:
+        notes.append(
+            f"Together they explain about {min(result.score, 1):.0%} of the differences in "
+            f"{result.target}. Each share is beyond chance, and beyond the columns above it."
+        )
+    if result.names and result.stop_reason == "chance" and len(result) < result.candidates:
+        notes.append("No other column adds enough to tell from chance.")
+    elif result.stop_reason in _STOP_REASONS:
+        notes.append(f"Stopped because {_STOP_REASONS[result.stop_reason]}.")
+    notes += [f"Left out as identifiers: {some(result.identifiers)}."] * bool(result.identifiers)
+    lines = []
+    for name, gain, chance, step in zip(
+        result, result.gains, result.p_values, result.steps, strict=True
+    ):
+        remarks = _sureness(chance), step.note, "asked for" * (step.action == "include")
+        others = [other for other, taker in result.stand_ins if taker == name]
+        lines.append([name, f"{gain:.1%}", "; ".join(filter(None, remarks)), some(others, 4)])
+    return Report(title, ["column", "adds", "how sure", "left out as its stand-ins"], lines, notes)
+
+
+def _sureness(p_value: float) -> str:
+    if p_value < 1e-6:
+        return "beyond doubt"
+    if p_value > 0.2:
+        return "could be chance"
+    word = "very sure" if p_value < 1e-3 else "fairly sure" if p_value < 0.05 else "likely"
+    return f"{word} (chance: 1 in {float(f'{1 / p_value:.1g}'):,.0f})"
 
 
 @report_of.register

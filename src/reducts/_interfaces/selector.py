@@ -13,11 +13,12 @@ from .._backend.base import Array, Device
 from .._backend.choice import BackendName
 from .._backend.host import as_array, is_dask, is_foreign_array
 from .._backend.primitives import take_columns
+from .._distributed.routing import store
 from .._measures.registry import MeasureName
 from .._methods.catalogue import MethodName, reduce
 from .._methods.exact import Weights
 from .._methods.job import UserMeasure
-from .._methods.table import Table
+from .._methods.table import table_of
 from .._table.inputs import is_frame
 from .._table.options import ColumnNames, Discretize, Orders
 
@@ -37,7 +38,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     method : str
         Any name that `reduce` takes.
-    measure, as_published, theta, tau, alpha, weights, time_limit
+    measure, significance, as_published, theta, tau, alpha, weights, time_limit
         Options of the method, passed on unless they are None.
     include, exclude, epsilon, max_attributes, backend, device
         As for `greedy`, likewise.
@@ -57,9 +58,10 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     __module__ = "reducts"
-    method: MethodName = "fsdh"
+    method: MethodName = "auto"
     _: KW_ONLY
     measure: MeasureName | UserMeasure | None = None
+    significance: float | None = None
     as_published: bool | None = None
     theta: float | None = None
     tau: float | None = None
@@ -85,7 +87,10 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             X = _checked(X)
         validate_data(self, X, y, skip_check_array=True)
         table_options, options = split_options(self)
-        table = Table(X, y, **table_options, backend=self.backend, device=self.device)
+        cuts = self.method in ("auto", "select") and not (self.measure or self.as_published)
+        table = table_of(
+            store(X, y, self.backend, self.device, None, cuts_decision=cuts, **table_options)
+        )
         self.reduct_ = reduce(table, **options)
         self.support_ = np.isin(np.arange(self.n_features_in_), self.reduct_.indices)
         return self

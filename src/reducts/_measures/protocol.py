@@ -82,6 +82,10 @@ class Measure(ABC):
             return indispensable(self.empty, attributes, loss, among)
         return [a for a in among if self.loss([b for b in attributes if b != a]) > loss]
 
+    def by_chance(self, attributes: Sequence[int]) -> list[int]:
+        """Those that alone separate the classes no better than a random column would."""
+        return []
+
     def witnesses(self, attributes: Sequence[int]) -> Witnesses | None:
         """A finder of the pairs on which subsets fall short, if single pairs account for that."""
         return None

@@ -10,14 +10,17 @@ from typing import Any, Literal, TypeAlias
 
 from .._backend.base import Device
 from .._backend.choice import BackendName
+from .._distributed.cluster import Client
 from .._measures.registry import MeasureName
 from .._search.greedy import Path, greedy_reduct
-from .._search.problem import Problem
+from .._search.problem import FEWEST_ROWS_TO_TEST, Problem
 from .._search.rankers import by_relevance, joint_information, least_redundancy
 from .._search.result import Reduct
+from .._table.options import ColumnNames
 from .exact import minimum_reduct
-from .job import working
+from .job import UserMeasure, working
 from .reducers import drsa, fsdh, greedy, handr, mfdrrs
+from .select import select
 
 Method = Callable[..., Reduct]
 _SEARCH_OPTIONS = ("include", "exclude", "epsilon", "max_attributes", "client")
@@ -52,7 +55,43 @@ _RIVALS: dict[str, tuple[MeasureName, Callable[[Problem, str], Reduct], tuple[st
 }
 
 
+def _auto(
+    X: object,
+    y: object,
+    *,
+    as_published: bool = False,
+    measure: MeasureName | UserMeasure | None = None,
+    significance: float = 0.05,
+    include: ColumnNames | None = None,
+    exclude: ColumnNames | None = None,
+    epsilon: float = 0,
+    max_attributes: int | None = None,
+    backend: BackendName = None,
+    device: Device = None,
+    client: Client = None,
+) -> Reduct:
+    options: dict[str, Any] = {"include": include, "exclude": exclude, "epsilon": epsilon}
+    options |= {
+        "max_attributes": max_attributes,
+        "backend": backend,
+        "device": device,
+        "client": client,
+    }
+    if measure is not None:
+        return greedy(X, y, measure=measure, **options)
+    with working("auto", X, y, backend, device, client, cuts_decision=not as_published) as job:
+        if (
+            as_published
+            or len(job.table) < FEWEST_ROWS_TO_TEST
+            or not job.encoder.options.decisions
+        ):
+            return fsdh(job.table, as_published=as_published, **options)
+        return select(job.table, significance=significance, **options)
+
+
 _FUNCTIONS: dict[str, Method] = {
+    "auto": _auto,
+    "select": select,
     "fsdh": fsdh,
     "mfdrrs": mfdrrs,
     "handr": handr,
@@ -64,6 +103,7 @@ _FUNCTIONS: dict[str, Method] = {
 
 METHODS = (*_FUNCTIONS, *_RIVALS)
 MethodName: TypeAlias = Literal[
+    "auto", "select",
     "fsdh", "mfdrrs", "handr", "drsa", "greedy", "minimum", "exhaustive", "greedy_forward",
     "quickreduct", "greedy_backward", "pawlak", "johnson", "ebar", "mi_ranking", "max_relevance",
     "jmi", "mrmr", "dominance_entropy", "tolerance_entropy", "tolerance_mi",
@@ -74,12 +114,15 @@ def reduce(
     X: object,
     y: object = None,
     *,
-    method: MethodName = "fsdh",
+    method: MethodName = "auto",
     backend: BackendName = None,
     device: Device = None,
     **options: Any,
 ) -> Reduct:
     """Run any method by its name, one of `reducts.METHODS`, with the options that it takes.
+
+    ``"auto"`` is `select`. It is `fsdh` with `as_published`, without a decision, or on fewer than
+    30 rows, which are too few for any test; and `greedy` with a `measure`.
 
     Examples
     --------
@@ -92,7 +135,7 @@ def reduce(
         raise TypeError(f"method {method!r} takes no option {unknown[0]!r}, only {only}")
     if method in _FUNCTIONS:
         found = _FUNCTIONS[method](X, y, backend=backend, device=device, **options)
-        return replace(found, method=method)
+        return found if method == "auto" else replace(found, method=method)
     measure, search, _ = _RIVALS[method]
     with working(method, X, y, backend, device, options.pop("client", None)) as job:
         return search(job.pose(measure, **options), method)

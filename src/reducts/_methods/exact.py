@@ -14,7 +14,7 @@ from .._search.difference_sets import DifferenceSets, members
 from .._search.enumeration import enumerate_reducts
 from .._search.minimum import cheapest_reduct
 from .._search.problem import Problem
-from .._search.result import Reduct
+from .._search.result import Reduct, Selection
 from .._search.shown import Shown
 from .._table.columns import Value
 from .._table.encoder import Encoder
@@ -208,7 +208,10 @@ def verify(
     >>> verdict.is_reduct, verdict.witness, verdict.remedies
     (False, (0, 8), ('temperature', 'humidity'))
     """
-    which: str | UserMeasure = measure or getattr(subset, "measure", "conflicts")
+    is_exact = isinstance(subset, Reduct) and not isinstance(subset, Selection)
+    which: str | UserMeasure = measure or (
+        getattr(subset, "measure", "") if is_exact else "conflicts"
+    )
     with working("verify", X, y, backend, device) as job:
         if isinstance(subset, Reduct) and exclude is None:
             exclude = [job.encoder.options.header.names[at] for at in subset.excluded]

@@ -52,12 +52,20 @@ class Job:
 
 @contextmanager
 def working(
-    name: str, X: object, y: object, backend: BackendName, device: Device, client: Client = None
+    name: str,
+    X: object,
+    y: object,
+    backend: BackendName,
+    device: Device,
+    client: Client = None,
+    **given: object,
 ) -> Iterator[Job]:
     """Encode the input and settle where to compute, under a progress bar."""
     if isinstance(X, Table) and y is not None:
         raise TypeError("a Table holds its decision already: leave y out, and name each option")
     with watched(name):
-        table = X if isinstance(X, Table) else table_of(store(X, y, backend, device, client))
+        table = (
+            X if isinstance(X, Table) else table_of(store(X, y, backend, device, client, **given))
+        )
         with computing(backend_for(table._stored, backend, device, client)) as on:
             yield Job(table, on)

@@ -51,7 +51,7 @@ def after_adding(before: Tracked, table: Encoded, on: Backend) -> Tracked:
     change = _Change(table, on, on.arange(table.encoder.rows) >= old.rows)
     sums, chosen = change.sums(everything)[0], list(before.witnesses)
     # The reduct kept all old pairs, so only new ones can call for more attributes.
-    problem = Problem(table.encoder, change, list(everything), chosen)
+    problem = Problem(table.encoder, list(everything), chosen, measure=change)
     path = Path(problem.knowing(lambda: change.weights.loss(sums)))
     path.extend()
     chosen = path.chosen

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from .._backend.progress import announce
 from .._measures.protocol import Measure, Witnesses
@@ -13,15 +13,33 @@ from .._table.encoder import Encoder
 from .._table.options import ColumnNames, exact_number, whole_number
 from .result import Action, Reduct, Step, StopReason
 
+FEWEST_ROWS_TO_TEST = 30
+
 
 @dataclass(frozen=True)
-class Problem:
+class Limits:
     encoder: Encoder
-    measure: Measure
     allowed: list[int]
     include: Sequence[int] = ()
     epsilon: Fraction = Fraction(0)
     max_attributes: int | None = None
+
+    def described(self, chosen: Sequence[int]) -> dict[str, Any]:
+        """The fields of a result that no search has a say in."""
+        encoder = self.encoder
+        return {
+            "indices": encoder.positions(chosen),
+            "names": encoder.names(chosen),
+            "target": encoder.options.target,
+            "candidates": len(self.allowed),
+            "excluded": encoder.positions(sorted(set(encoder.everything).difference(self.allowed))),
+            "identifiers": encoder.identifier_names,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem(Limits):
+    measure: Measure
 
     @cached_property
     def target(self) -> int:
@@ -85,10 +103,9 @@ class Problem:
         is_reduct = in_full and self.measure.core(chosen, self.target, doubtful) == doubtful
         gain = 0 if in_full else self.measure.empty.loss - self.target
         binned = encoder.measurements if self.measure.sees_bins else []
+        is_testable = chosen and encoder.rows >= FEWEST_ROWS_TO_TEST and encoder.options.decisions
         return Reduct(
-            indices=encoder.positions(chosen),
-            names=encoder.names(chosen),
-            target=encoder.options.target,
+            **self.described(chosen),
             method=method,
             measure=self.measure.name,
             core=encoder.positions(core),
@@ -98,21 +115,22 @@ class Problem:
             stop_reason=stop_reason,
             steps=tuple(steps),
             given_up=(loss - self.target) / gain if gain > 0 else float(not in_full),
-            candidates=len(self.allowed),
-            excluded=encoder.positions(sorted(set(encoder.everything).difference(self.allowed))),
             discretized=encoder.names(binned),
-            identifiers=encoder.identifier_names,
+            by_chance=encoder.names(self.measure.by_chance(chosen) if is_testable else ()),
         )
 
 
-def pose(
+def pose(encoder: Encoder, measure: Measure, *limits: Any, **named: Any) -> Problem:
+    return Problem(**vars(limits_of(encoder, *limits, **named)), measure=measure)
+
+
+def limits_of(
     encoder: Encoder,
-    measure: Measure,
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
     epsilon: float = 0,
     max_attributes: int | None = None,
-) -> Problem:
+) -> Limits:
     """Check the user's limits against the table."""
     included = encoder.find(include, "include")
     excluded = set(encoder.find(exclude, "exclude", unused_too=True))
@@ -126,4 +144,4 @@ def pose(
     ):
         raise ValueError(f"max_attributes is {max_attributes}, but include lists {len(included)}")
     allowed = [attribute for attribute in encoder.everything if attribute not in excluded]
-    return Problem(encoder, measure, allowed, included, share, max_attributes)
+    return Limits(encoder, allowed, included, share, max_attributes)

@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 Action: TypeAlias = Literal["include", "core", "add", "select", "drop"]
 StopReason: TypeAlias = Literal[
     "full_score", "epsilon", "max_attributes", "min_gain", "low_mfdr", "no_candidates",
-    "relevance", "optimal", "time_limit",
+    "relevance", "optimal", "time_limit", "chance",
 ]  # fmt: skip
 
 
@@ -56,7 +56,7 @@ class Reduct(Shown):
         Whether they score as well as all attributes, and none of them can be dropped.
     stop_reason : str
         ``"full_score"``, ``"epsilon"``, ``"max_attributes"``, ``"min_gain"``, ``"low_mfdr"``,
-        ``"no_candidates"``, ``"relevance"``, ``"optimal"`` or ``"time_limit"``.
+        ``"no_candidates"``, ``"relevance"``, ``"optimal"``, ``"time_limit"`` or ``"chance"``.
     steps : tuple of Step
         Each with its `action`, `indices`, `names`, `score` and `note`.
     given_up : float
@@ -70,6 +70,9 @@ class Reduct(Shown):
     is_optimal, cost, lower_bound
         From `minimum_reduct`: whether no reduct is cheaper, the total weight, and the least that
         any reduct could have. Otherwise None.
+    by_chance : tuple of str
+        The chosen columns that on their own separate the classes no better than a random column of
+        as many values would. For nominal measures, from 30 rows up.
     """
 
     indices: tuple[int, ...]
@@ -91,6 +94,7 @@ class Reduct(Shown):
     is_optimal: bool | None = None
     cost: float | None = None
     lower_bound: float | None = None
+    by_chance: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -106,8 +110,26 @@ class Reduct(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """All fields as plain values for JSON, with this layout's version under ``"format"``."""
-        return as_json(self)
+        return {k: value for k, value in as_json(self).items() if value or k != "by_chance"}
 
     def plot(self, ax: Axes = None) -> Axes:
         """Draw the score after each step, and return the Matplotlib axes."""
         return draw(self, ax)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Selection(Reduct):
+    """The `Reduct` that `select` gives. Its scores are shares of the variation between the classes.
+
+    Attributes
+    ----------
+    gains, p_values : tuple of float
+        For each chosen column, what it adds beyond chance to those before it, and how often one
+        column of noise would seem to add as much.
+    stand_ins : tuple of (str, str)
+        A column that was left out, and the chosen one that tells most of what it would.
+    """
+
+    gains: tuple[float, ...]
+    p_values: tuple[float, ...]
+    stand_ins: tuple[tuple[str, str], ...]

@@ -19,9 +19,10 @@ from .cuts import Histogram, Keys, quantile_thresholds
 from .dates import Role
 from .levels import in_order, locate, reread, sort_levels
 from .options import Options
-from .roles import ID_NAME, check_decision, find_measurements, is_identifier
+from .roles import ID_NAME, check_decision, find_measurements, is_continuous, is_identifier
 from .text import Reading, is_blank
 
+_DECISION_BINS = 5
 _CUTTABLE = ("whole", "fractional", "time")
 Direction: TypeAlias = Literal["gain", "cost", "match"]
 
@@ -169,7 +170,7 @@ def fit(options: Options, columns: Sequence[Column], rows: int) -> Encoder:
 
 def with_classes(encoder: Encoder, column: Column, counts: Callable[[], Array]) -> Encoder:
     """From the decision's levels, and if they are to be cut, the rows of each."""
-    bins = _class_bins(column, counts, encoder.options)
+    bins = _class_bins(column, counts, encoder)
     column = cut_classes(column, bins).column if bins else column
     decision = fit_classes(column, encoder.options, encoder.rows)
     return replace(encoder, decision=decision, class_bins=bins)
@@ -190,9 +191,12 @@ def fit_classes(column: Column, options: Options, rows: int) -> Column:
     return column._replace(levels=tuple(column.values()[::-1])) if at in options.cost else column
 
 
-def _class_bins(column: Column, counts: Callable[[], Array], options: Options) -> Bins | None:
+def _class_bins(column: Column, counts: Callable[[], Array], encoder: Encoder) -> Bins | None:
     """The cuts that `discretize` gives the decision. `counts` gives the rows of each level."""
+    options = encoder.options
     how = next((options.binnings[at] for at in options.decisions if at in options.binnings), None)
+    if how is None and options.cuts_decision and is_continuous(column, encoder.rows):
+        how = None if options.is_category(options.decisions[0]) else _DECISION_BINS
     if how is None:
         return None
     if isinstance(how, str) or len(options.decisions) > 1 or column.kind not in _CUTTABLE:

@@ -98,8 +98,8 @@ def _factorize(series: Any) -> tuple[list[object], Array]:
     """Distinct values and codes by each library's own hashing, which narwhals does not wrap."""
     native = series.to_native()
     if series.implementation.is_pandas_like():
-        codes, distinct = native.factorize(use_na_sentinel=False)
-        return list(distinct), codes
+        codes, distinct = native.array.factorize(use_na_sentinel=False)
+        return HOST.xp.asarray(distinct, dtype=object).tolist(), codes
     if series.implementation.is_pyarrow():
         native = native.cast(getattr(native.type, "value_type", native.type))
         encoded = native.combine_chunks().dictionary_encode(null_encoding="encode")

@@ -71,7 +71,9 @@ def load(path: str | os.PathLike[str], *hints: Any) -> "Loaded":
     return replace(loaded, reading=reading)
 
 
-def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
+def as_table(
+    loaded: "Loaded", table_options: Mapping[str, Any], *, cuts_decision: bool = False
+) -> Table:
     """What the file says about a column holds, unless the user says something about it."""
     names, known = loaded.names, inspect.signature(Table).parameters
     if unknown := [key for key in table_options if key not in known or key in ("X", "y")]:
@@ -99,6 +101,7 @@ def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
         loaded = _tidied(
             loaded, names if all_nominal else named("nominal"), named("ignore"), targets
         )
+    options["cuts_decision"] = cuts_decision and not is_guessed
     where = options.pop("backend", None), options.pop("device", None), None
     with watched("encoding"):
         table = table_of(store(loaded.data, None, *where, reading=loaded.reading, **options))

@@ -65,13 +65,17 @@ class Comparison(Shown):
     Attributes
     ----------
     results : pandas.DataFrame
-        A row per table, method, fold and classifier: `accuracy`, `random_accuracy` of a random set
-        of the same size, `attributes`, `size`, the method's own `measure` and `score`, `dependency`
-        on the training rows, `seconds`, and `error` if the method failed.
+        A row per table, method, fold and classifier: `accuracy`, `balanced_accuracy` and any other
+        `scoring`, each also with ``random_`` for a random set of the same size; `attributes`,
+        `size`, the method's own `measure` and `score`, `dependency` on the training rows,
+        `seconds`, and `error` if the method failed.
+    scoring : str
+        The column that the summary and the rank tests use.
     """
 
     __module__ = "reducts"
     results: pd.DataFrame
+    scoring: str = "accuracy"
 
     def summary(self) -> pd.DataFrame:
         """Means over the folds, by table and method; `random` is over all classifiers too."""
@@ -81,8 +85,8 @@ class Comparison(Shown):
         by_method = per_fold.groupby(keys, sort=False)
         summary = by_method[["size", "score", "dependency", "seconds"]].mean()
         for classifier, rows in results.groupby("classifier", sort=False):
-            summary[classifier] = rows.groupby(keys)["accuracy"].mean()
-        summary["random"] = results.groupby(keys)["random_accuracy"].mean()
+            summary[classifier] = rows.groupby(keys)[self.scoring].mean()
+        summary["random"] = results.groupby(keys)[f"random_{self.scoring}"].mean()
         return summary.join(by_method[["failed", "empty"]].sum())
 
     def friedman(self, classifier: str | None = None, *, alpha: float = 0.1) -> Friedman:
@@ -98,7 +102,7 @@ class Comparison(Shown):
                 )
             results = results[results["classifier"] == classifier]
         keys = [results["table"], results["method"]]
-        accuracy = results["accuracy"].fillna(-np.inf).groupby(keys)
+        accuracy = results[self.scoring].fillna(-np.inf).groupby(keys)
         # Rounded, so that equal accuracies tie whatever the order of summation.
         means = accuracy.mean().round(12).unstack()[results["method"].unique()]
         tables, methods = means.shape
@@ -143,7 +147,10 @@ class Comparison(Shown):
         return ax
 
     def _report(self) -> Report:
-        summary = self.summary().reset_index()
+        summary = self.summary()
+        balanced = self.results.groupby(["table", "method"])["balanced_accuracy"].mean()
+        summary.insert(summary.shape[1] - 2, "balanced accuracy", balanced)
+        summary = summary.reset_index()
 
         def cell(column: str, value: Any) -> str:
             if isinstance(value, str | int):
@@ -156,7 +163,9 @@ class Comparison(Shown):
         lines = [list(map(cell, summary.columns, row)) for row in summary.itertuples(index=False)]
         failures = self.results[self.results["error"] != ""].drop_duplicates(["table", "method"])
         notes = [f"{it.method} failed on {it.table}: {it.error}" for it in failures.itertuples()]
-        title = f"Means over {self.results['fold'].nunique()} folds"
+        title = (
+            f"Means over {self.results['fold'].nunique()} folds; the classifiers' {self.scoring}"
+        )
         return Report(title, list(summary.columns), lines, notes)
 
 

@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import get_scorer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
@@ -33,6 +35,9 @@ from .comparison import ALL_ATTRIBUTES, Comparison
 from .features import Features, blanked
 
 _NEIGHBOURS = 5
+_Scorer: TypeAlias = tuple[str, Callable[..., float]]
+_Scores: TypeAlias = dict[str, dict[str, float]]
+"""By classifier, then by the name of the score."""
 
 
 def compare(
@@ -41,6 +46,7 @@ def compare(
     *,
     folds: int = 10,
     classifiers: Mapping[str, BaseEstimator] | None = None,
+    scoring: str | Callable[..., float] = "accuracy",
     blank: bool | tuple[float, float] = False,
     seed: int = 0,
     backend: BackendName = None,
@@ -63,6 +69,9 @@ def compare(
     classifiers : mapping from label to estimator, optional
         By default ``knn`` (5 neighbours), ``svm`` (RBF kernel) and ``rf`` (100 trees). They see
         numbers standardised and categories one-hot encoded.
+    scoring : str or callable
+        Any scikit-learn scorer, for the summary and the rank tests. Accuracy and balanced accuracy
+        are always recorded.
     blank : bool or (float, float)
         First make this share of the cells missing, in this share of the attributes. True is the
         HANDR paper's (0.1, 0.3).
@@ -100,17 +109,18 @@ def compare(
         "rf": RandomForestClassifier(random_state=seed),
     }
     chosen[ALL_ATTRIBUTES], records = (lambda rows: rows.names), []
+    scorer = scoring if isinstance(scoring, str) else "scoring", get_scorer(scoring)
     with watched("compare"):
         for label, table in opened.items():
             announce(label)
             table = blanked(table, *shares, np.random.default_rng([seed, 1])) if shares else table
-            for number, fold in enumerate(_folds(table, folds, models, seed)):
+            for number, fold in enumerate(_folds(table, folds, models, scorer, seed)):
                 for name, method in chosen.items():
                     advance(number, folds)
                     with unwatched():
                         found = fold.try_method(method, backend=backend, device=device)
                     records += [{"table": label, "method": name, "fold": number} | r for r in found]
-    return Comparison(pd.DataFrame(records))
+    return Comparison(pd.DataFrame(records), scorer[0])
 
 
 @dataclass(frozen=True)
@@ -120,9 +130,10 @@ class _Fold:
     train: NDArray[np.int64]
     test: NDArray[np.int64]
     models: Mapping[str, BaseEstimator]
+    scorer: _Scorer
     random_order: list[int]
     """Its first k attributes are the random set of size k, for every method alike."""
-    _accuracies: dict[frozenset[int], dict[str, float]] = field(default_factory=dict)
+    _accuracies: dict[frozenset[int], _Scores] = field(default_factory=dict)
 
     @cached_property
     def filled(self) -> NDArray[np.float64]:
@@ -132,9 +143,10 @@ class _Fold:
         """One record per classifier. A failure is a result too."""
         # Each method gets its own table, so that each pays for the discretisation that it needs.
         training = self.table.take(self.train)
+        names = "accuracy", "balanced_accuracy", self.scorer[0]
         record = dict.fromkeys(["size", "score", "dependency", "seconds"], np.nan)
         outcome: dict[str, Any] = {"attributes": (), "measure": "", "error": "", **record}
-        accuracy = by_chance = dict.fromkeys(self.models, np.nan)
+        accuracy = by_chance = dict.fromkeys(self.models, dict.fromkeys(names, np.nan))
         started = time.perf_counter()
         try:
             choice = self._choose(method, training, where)
@@ -143,14 +155,19 @@ class _Fold:
         except Exception as error:
             outcome["error"] = f"{type(error).__name__}: {error}"
         else:
-            names = tuple(training.names[attribute] for attribute in chosen)
-            gamma = dependency(training, subset=names, **where)
-            outcome |= {"attributes": names, "size": len(names), "dependency": gamma}
+            columns = tuple(training.names[attribute] for attribute in chosen)
+            gamma = dependency(training, subset=columns, **where)
+            outcome |= {"attributes": columns, "size": len(columns), "dependency": gamma}
             outcome["measure"] = getattr(choice, "measure", "dependency")
             outcome["score"] = choice.score if isinstance(choice, Reduct) else gamma
             accuracy, by_chance = map(self._accuracy, (chosen, self.random_order[: len(chosen)]))
         return [
-            {"classifier": name, "accuracy": own, "random_accuracy": by_chance[name], **outcome}
+            {
+                "classifier": name,
+                **own,
+                **{f"random_{k}": by_chance[name][k] for k in own},
+                **outcome,
+            }
             for name, own in accuracy.items()
         ]
 
@@ -172,24 +189,31 @@ class _Fold:
         selector = clone(method).fit(self.filled[self.train], self.features.labels[self.train])
         return [training.names[at] for at in selector.get_support(indices=True)]
 
-    def _accuracy(self, attributes: Iterable[int]) -> dict[str, float]:
+    def _accuracy(self, attributes: Iterable[int]) -> _Scores:
         if (key := frozenset(attributes)) in self._accuracies:
             return self._accuracies[key]
         known, truth = self.features.labels[self.train], self.features.labels[self.test]
-        if not key or len(set(known)) == 1:
-            return dict.fromkeys(self.models, float(np.mean(truth == np.bincount(known).argmax())))
-        design, found = self.features.design(self.filled, sorted(key), self.train), {}
+        is_trivial = not key or len(set(known)) == 1
+        design = (
+            self.filled
+            if is_trivial
+            else self.features.design(self.filled, sorted(key), self.train)
+        )
+        found = self._accuracies[key] = {}
         for name, model in self.models.items():
-            model = clone(model)
+            model = DummyClassifier() if is_trivial else clone(model)
             if isinstance(model, KNeighborsClassifier):
                 model.set_params(n_neighbors=min(model.n_neighbors, len(known)))
-            found[name] = model.fit(design[self.train], known).score(design[self.test], truth)
-        self._accuracies[key] = found
+            right = model.fit(design[self.train], known).predict(design[self.test]) == truth
+            recalls = [right[truth == label].mean() for label in np.unique(truth)]
+            found[name] = {"accuracy": right.mean(), "balanced_accuracy": float(np.mean(recalls))}
+            if self.scorer[0] not in found[name]:
+                found[name][self.scorer[0]] = self.scorer[1](model, design[self.test], truth)
         return found
 
 
 def _folds(
-    table: Table, folds: int, models: Mapping[str, BaseEstimator], seed: int
+    table: Table, folds: int, models: Mapping[str, BaseEstimator], scorer: _Scorer, seed: int
 ) -> Iterator[_Fold]:
     """Each class is dealt out in turn, which also works for classes with fewer rows than folds."""
     features, generator = Features.of(table), np.random.default_rng(seed)
@@ -198,7 +222,7 @@ def _folds(
     for number in range(folds):
         test = np.sort(dealt[number::folds])
         order = generator.permutation(len(table.attributes)).tolist()
-        yield _Fold(table, features, np.setdiff1d(dealt, test), test, models, order)
+        yield _Fold(table, features, np.setdiff1d(dealt, test), test, models, scorer, order)
 
 
 def _labelled(items: Any, label_of: Callable[[Any, int], str], option: str) -> dict[str, Any]:

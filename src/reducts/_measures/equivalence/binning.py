@@ -73,18 +73,18 @@ def bins_of(table: Encoded, on: Backend) -> dict[int, Bins]:
         return histogram(on, take(on, codes, on.integers(attributes)), labels, layout)
 
     def conflicts_under(bins: Mapping[int, Bins]) -> tuple[int, int]:
-        whole = one_block(_binned(table, on, bins))
+        whole = one_block(with_bins(table, on, bins))
         return whole.total(rivals), refine(whole, table.encoder.everything).total(rivals)
 
     return table.once("bins", lambda: choose_bins(on, table.encoder, count, conflicts_under))
 
 
 def codes_of(table: Encoded, on: Backend) -> Codes:
-    codes = table.once(("codes", on.place), lambda: _binned(table, on, bins_of(table, on)))
+    codes = table.once(("codes", on.place), lambda: with_bins(table, on, bins_of(table, on)))
     return codes if codes.on is on else replace(codes, on=on)
 
 
-def _binned(table: Encoded, on: Backend, bins: Mapping[int, Bins]) -> Codes:
+def with_bins(table: Encoded, on: Backend, bins: Mapping[int, Bins]) -> Codes:
     (codes, labels), columns = table.ranks(on), table.encoder.columns
     widths = binned_widths(columns, bins)
     binned = apply_bins(on, codes, [column.size for column in columns], bins, max(widths))

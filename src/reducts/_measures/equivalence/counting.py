@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Literal
 
@@ -10,7 +11,7 @@ from ..._backend.bits import count_bits, count_shared, pack_equal, words_for
 from ..._backend.executor import run
 from ..._backend.primitives import digits, prefix_sums, sort, take, take_cells
 from ..._backend.tallies import count, count_grid
-from .partition import Codes, Partition, Term, all_rows, suits_counting
+from .partition import Codes, Partition, Term, suits_counting
 
 
 @dataclass(frozen=True)
@@ -115,12 +116,14 @@ def split_sums(partition: Partition, attributes: Sequence[int], term: Term) -> l
 
 def value_counts(partition: Partition, attributes: Sequence[int]) -> Array:
     """Counts of shape (the values of each attribute in turn, classes, blocks)."""
-    tables: dict[int, Array] = {}
-    widths = partition.codes.widths
-    for batch in plan(partition, attributes, always_dense=True):
-        table = count_table(partition, batch)
+    on, widths, tables = partition.codes.on, partition.codes.widths, dict[int, Array]()
+    batches = plan(partition, attributes, always_dense=True)
+    threads = on if 2 * partition.size * len(attributes) > on.tile else HOST
+    for batch, table in zip(
+        batches, run(threads, partial(count_table, partition), batches), strict=True
+    ):
         tables |= {a: table[: widths[a], :, slot, :] for slot, a in enumerate(batch.attributes)}
-    return partition.codes.on.xp.concat([tables[attribute] for attribute in attributes])
+    return on.xp.concat([tables[attribute] for attribute in attributes])
 
 
 def _table_sums(on: Backend, table: Array, term: Term) -> Array:
@@ -207,10 +210,9 @@ def _run_terms(on: Backend, cells: Array, blocks: Array, term: Term) -> Array:
     return term(parts * on.wide(starts), _run_lengths(on, blocks)[1])
 
 
-def squared_counts(codes: Codes) -> list[list[int]]:
+def squared_counts(everything: Partition, attributes: Sequence[int]) -> list[list[int]]:
     """For each attribute, the sum of its squared value counts in each class, then in all rows."""
-    on, xp = codes.on, codes.on.xp
-    everything = all_rows(codes)
+    codes, on, xp = everything.codes, everything.codes.on, everything.codes.on.xp
     class_edges = prefix_sums(on, everything.parts)
 
     def work(batch: Batch) -> Array:
@@ -223,7 +225,7 @@ def squared_counts(codes: Codes) -> list[list[int]]:
         overall = xp.sum(_run_lengths(on, sort(on, values))[1], axis=1, keepdims=True)
         return xp.concat([xp.diff(take(on, running, class_edges, 1), axis=1), overall], axis=1)
 
-    return per_attribute(everything, range(len(codes.widths)), work)
+    return per_attribute(everything, attributes, work)
 
 
 def table_squares(on: Backend, table: Array) -> Array:

@@ -43,3 +43,16 @@ def fisher_ratios(squares: Sequence[Sequence[int]], class_sizes: Sequence[int]) 
         numerators.append((explained - counts[-1] * (common // rows)) * _INVERSE_EPSILON)
         denominators.append((rows * common - explained) * _INVERSE_EPSILON + common)
     return Ratios(numerators, denominators)
+
+
+def quiet(attributes: Sequence[int], squares: list[list[int]], class_sizes: list[int]) -> list[int]:
+    """The attributes whose S_B a shuffled column would reach more than once in a hundred times."""
+    rows, found = sum(class_sizes), []
+    for attribute, (*by_class, overall) in zip(attributes, squares, strict=True):
+        between = sum(map(truediv, by_class, class_sizes)) - overall / rows
+        agreeing = overall / rows**2
+        mean = (len(class_sizes) - 1) * (1 - agreeing) * rows / (rows - 1)
+        # Wilson and Hilferty's limit, for a column of about 1 / agreeing values.
+        spread = 2 * agreeing / (9 * mean) if mean else 0
+        found += [attribute] * (between <= mean * (1 - spread + 2.33 * math.sqrt(spread)) ** 3)
+    return found

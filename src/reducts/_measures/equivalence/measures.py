@@ -15,8 +15,9 @@ from ..pairs import counted, owned
 from ..protocol import Measure, State, Witnesses, indispensable
 from .binning import codes_of
 from .conflicts import conflicting, equality, group, rival, rival_counts, witness_finder
-from .counting import split_sums
-from .partition import Codes, Partition, one_block, refine, rivals
+from .counting import split_sums, squared_counts
+from .fisher import quiet
+from .partition import Codes, Partition, all_rows, one_block, refine, rivals
 
 
 class CellMeasure(Measure):
@@ -52,6 +53,10 @@ class CellMeasure(Measure):
     def core(self, attributes: Sequence[int], loss: int, among: Sequence[int]) -> list[int]:
         large = self.rows >= self.on.tuning.rows_for_threads
         return indispensable(self.empty, attributes, loss, among, self.on if large else HOST)
+
+    def by_chance(self, attributes: Sequence[int]) -> list[int]:
+        everything = all_rows(self.codes)
+        return quiet(attributes, squared_counts(everything, attributes), fetch(everything.parts))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What a column adds to the prediction of the classes, beyond what chance would."""
