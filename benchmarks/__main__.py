@@ -3,16 +3,17 @@
 import argparse
 from pathlib import Path
 
-from . import accuracy, cluster, core, features, tables
+from . import accuracy, cluster, core, features, selection, tables
 from .timing import Section, machine
 
 SECTIONS = {
     run.__name__: run
     for run in (
+        *(selection.selection, selection.selection_speed),
         *(core.reducers, core.counting, core.hashing, core.dominance),
         *(core.scaling, core.shapes, core.torch_cpu),
         *(features.interfaces, features.exact, features.incremental, features.rankers),
-        *(cluster.cluster, accuracy.accuracy, features.stability),
+        *(cluster.cluster, cluster.shards, accuracy.accuracy, features.stability),
     )
 }
 

@@ -1,6 +1,5 @@
 """Dask, on worker processes of this machine."""
 
-import time
 from functools import partial
 
 import dask
@@ -58,27 +57,31 @@ def cluster(out, options):
         f"`dominance_sums` of {tables.size(X)} takes {seconds(elapsed[0])} on one single-threaded "
         f"worker and {seconds(elapsed[1])} on two: **{times(elapsed[0] / elapsed[1])}**."
     )
+
+
+def out_of_core(method):
+    """The result, the time on four small workers, their traffic, and one thread's time."""
     dask.config.set({"distributed.admin.low-level-log-length": None})
     chunks = (ROWS // PARTITIONS,) * PARTITIONS, (COLUMNS,)
     held = da.map_blocks(
         lambda block_id: partition(block_id[0]), chunks=chunks, meta=np.empty((0, 0), np.uint8)
     )
+    labels = held.map_blocks(decide, drop_axis=1, dtype=np.int64)
     with local_cluster(4, memory_limit=MEMORY_LIMIT) as nodes, Client(nodes) as client:
-        workers, started = set(client.nthreads()), time.perf_counter()
-        result = reducts.fsdh(
-            held, held.map_blocks(decide, drop_axis=1, dtype=np.int64), client=client
-        )
-        spread, moved = time.perf_counter() - started, traffic(client)
+        workers = set(client.nthreads())
+        result, spread = timed(partial(method, held, labels, client=client))
+        moved = traffic(client)
         assert set(client.nthreads()) == workers, "a worker was restarted"
     X = np.vstack([partition(seed) for seed in range(PARTITIONS)])
     with reducts.settings(threads=1):
-        right, alone = timed(partial(reducts.fsdh, X, decide(X)))
+        right, alone = timed(partial(method, X, decide(X)))
     assert result == right
-    out.text(
-        f"`fsdh` of a {tables.size(X)} Dask array, whose codes take {X.size / 10**6:,.0f} MB, "
-        f"finishes on four workers limited to {MEMORY_LIMIT // 10**6} MB each in "
-        f"{seconds(spread)}, generating and spilling included. It makes "
-        f"{sum(step.action == 'add' for step in result.steps)} greedy rounds, and "
-        f"{moved / 10**6:,.0f} MB pass between workers. One thread with the table in memory takes "
-        f"{seconds(alone)}."
-    )
+    return result, spread, moved, alone
+
+
+def shards(out, options):
+    out.table("Call", "Attributes", "Four workers", "Between workers", "One thread, in memory")
+    for method in (reducts.select, reducts.fsdh):
+        result, spread, moved, alone = out_of_core(method)
+        cells = f"{seconds(spread)} ({times(spread / alone)})", f"{moved / 10**6:,.0f} MB"
+        out.row(f"`{method.__name__}`", len(result), *cells, seconds(alone))

@@ -69,11 +69,11 @@ def routes(X, y, folder):
         "Arrow": frame.drop("decision").to_arrow(),
         "Polars, as text": frame.drop("decision").cast(pl.String),
     }
-    command = "-m", "reducts", "reduce", str(folder / "table.csv"), "--json"
+    command = "-m", "reducts", "reduce", str(folder / "table.csv"), "--method=fsdh", "--json"
     return {
         "arrays": lambda: reducts.fsdh(X, y).indices,
         **{name: lambda held=held: reducts.fsdh(held, y).indices for name, held in frames.items()},
-        "`ReductSelector`": lambda: reducts.ReductSelector().fit(X, y).reduct_.indices,
+        "`ReductSelector`": lambda: reducts.ReductSelector("fsdh").fit(X, y).reduct_.indices,
         "CSV": lambda: reducts.fsdh(reducts.read(folder / "table.csv")).indices,
         "Parquet": lambda: reducts.fsdh(reducts.read(folder / "table.parquet")).indices,
         "command line, CSV": lambda: json.loads(python(*command))["indices"],

@@ -14,10 +14,10 @@ import numpy as np
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def timed(call, budget=1.5):
+def timed(call, budget=1.5, least=3):
     """The result, and the best time of up to 25 calls. Only a call over 5 s is not repeated."""
     times, started = [], time.perf_counter()
-    while len(times) < 3 or (len(times) < 25 and time.perf_counter() - started < budget):
+    while len(times) < least or (len(times) < 25 and time.perf_counter() - started < budget):
         before = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - before)

@@ -52,7 +52,7 @@ def test_the_scatter_and_its_moments_under_shuffling(seed):
         table = np.zeros((6, 3, 3))
         np.add.at(table, (values, labels, groups), 1)
         moments = statistics.Moments.of(table.sum(0), weights)
-        return np.ravel(statistics._within(table, [0], moments))
+        return np.ravel(statistics.within_groups(table, [0], moments))
 
     found, mean, variance = within(labels)
     assert found == pytest.approx(scatter(values, labels, groups, weights))

@@ -108,7 +108,9 @@ def tests(table: Array, values: Values, moments: Moments) -> tuple[Array, Array]
     excess = table.sum(2) - sizes @ moments.shares.T
     found = xp.array(
         [
-            _within(xp.add.reduceat(table, values.coarse_starts), values.coarse_columns, moments),
+            within_groups(
+                xp.add.reduceat(table, values.coarse_starts), values.coarse_columns, moments
+            ),
             _pooled(sizes, excess, values, moments),
             _trend(sizes, excess, values, moments),
         ]
@@ -116,7 +118,7 @@ def tests(table: Array, values: Values, moments: Moments) -> tuple[Array, Array]
     return found[:, 0] - found[:, 1], deviate(found[:, 0], found[:, 1], found[:, 2])
 
 
-def _within(table: Array, starts: Array, moments: Moments) -> tuple[Array, Array, Array]:
+def within_groups(table: Array, starts: Array, moments: Moments) -> tuple[Array, Array, Array]:
     """Finds interactions. Without the kurtosis of small cells, rare classes raise false alarms."""
     sizes, rows = table.sum(1), xp.maximum(moments.rows, 1)
     is_filled = xp.minimum(sizes, 1)
