@@ -90,6 +90,21 @@ def count_shared(on: Backend, firsts: Array, seconds: Array) -> Array:
     return cuda.count_common(on, [firsts, seconds], pairs).reshape(len(firsts), -1)
 
 
+@numpy_on_cpu
+def count_down(on: Backend, table: Array, rows: Array | None, words: Array) -> Array:
+    """For each column of ``table[rows]``, the bits that it shares with `words`."""
+    if on.name != "numpy":
+        shared = (table if rows is None else take(on, table, rows)) & words[:, None]
+        return on.xp.sum(popcount(on, shared), axis=0, dtype=on.xp.int64)
+    if rows is None:
+        shared = table & words[:, None]
+    else:
+        shared = table.take(rows, 0)
+        shared &= words[:, None]
+    counts = on.xp.bitwise_count(shared.view("uint64"))
+    return on.xp.add.reduce(counts, 0, "uint16" if len(words) < 1024 else "uint32").astype("int64")
+
+
 def _few(
     on: Backend, tables: list[Array], indices: list[Array | None]
 ) -> tuple[list[Array], list[Array | None]]:
@@ -133,6 +148,17 @@ def pack(on: Backend, flags: Array) -> Array:
     padded[..., :length] = flags
     lanes = xp.reshape(padded, (*outer, 8 * words_for(length), 8))
     return octets_to_words(on, lanes_to_octets(on, xp.moveaxis(lanes, -1, 0)))
+
+
+@numpy_on_cpu
+def unpack(on: Backend, words: Array) -> Array:
+    """Undo `pack`, with its padding."""
+    xp = on.xp
+    if on.name == "numpy":
+        octets = xp.ascontiguousarray(words, dtype="<i8").view(xp.uint8)
+        return xp.unpackbits(octets, axis=-1, bitorder="little").view(xp.bool)
+    *outer, length = words.shape
+    return xp.reshape((words[..., None] >> on.arange(64)) & 1 != 0, (*outer, 64 * length))
 
 
 @numpy_on_cpu
@@ -189,7 +215,7 @@ def set_bits(on: Backend, words: Array) -> Array:
         flags = xp.unpackbits(units.take(filled), bitorder="little").view(xp.bool)
     else:
         filled, shift = xp.nonzero(words != 0)[0], 6
-        flags = xp.reshape((take(on, words, filled)[:, None] >> on.arange(64)) & 1 != 0, (-1,))
+        flags = unpack(on, take(on, words, filled))
     found = xp.nonzero(flags)[0]
     members = take(on, filled << shift, found >> shift)
     members |= found & ((1 << shift) - 1)

@@ -31,6 +31,8 @@ class Tuning:
     free_pairs: int = 1 << 19
     fewest_listed_attributes: int = 4
     """Listing conflicts pays once it costs no more than a round or two of counting."""
+    words_per_call: int = 6000
+    """Below this, counting a rule's empty words costs less than leaving them out."""
 
     most_merged_ranks: int = 2048
     """Entries in a table that stands for several criteria, so that it stays in cache."""

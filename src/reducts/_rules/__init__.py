@@ -1,0 +1,1 @@
+"""Decision rules: inducing them on bitsets of rows, and matching them with new rows."""
