@@ -1,6 +1,6 @@
 """An ordered table, in the form that the dominance kernels compare."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -67,10 +67,12 @@ class Criteria:
         return related
 
 
-def criteria_of(table: Encoded, on: Backend, apart: Array | None = None) -> Criteria:
-    """Rows flagged in `apart` form a second set of classes, after the first."""
+def criteria_of(
+    table: Encoded, on: Backend, apart: Array | None = None, among: Collection[int] | None = None
+) -> Criteria:
+    """Rows flagged in `apart` form a second set of classes. Only those `among` need an order."""
     (codes, labels), encoder = table.ranks(on), table.encoder
-    directions, classes = _directions(encoder), countable_classes(encoder)
+    directions, classes = _directions(encoder, among), countable_classes(encoder)
     if apart is not None:
         labels, classes = labels + classes * on.wide(apart), 2 * classes
     sizes = [column.size for column in encoder.columns]
@@ -86,8 +88,9 @@ def countable_classes(encoder: Encoder) -> int:
     return encoder.decision.size
 
 
-def _directions(encoder: Encoder) -> list[Direction]:
-    found = list(map(encoder.direction_of, encoder.everything))
+def _directions(encoder: Encoder, among: Collection[int] | None) -> list[Direction]:
+    used = set(encoder.everything if among is None else among)
+    found = [encoder.direction_of(a) if a in used else "gain" for a in encoder.everything]
     if lacking := [attribute for attribute, direction in enumerate(found) if direction is None]:
         (name, *others), values = encoder.names(lacking), encoder.columns[lacking[0]].values()
         raise ValueError(
