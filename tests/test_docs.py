@@ -17,6 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CONTENTS = {
     "Tables": "Table read",
     "Choosing columns": "select Selection reduce ReductSelector",
+    "Rules": "rules RuleSet Rule Condition load RuleClassifier",
     "Exact reducers": "greedy fsdh mfdrrs handr drsa Reduct Step",
     "Exact answers": "core all_reducts minimum_reduct verify Verdict",
     "Scores and kernels": (

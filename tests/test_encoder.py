@@ -69,8 +69,8 @@ def test_a_tables_own_rows_encode_to_its_codes(on, seed):
 
 def test_the_encoder_survives_json():
     stored = Table(FRAME, **OPTIONS)._stored
-    text = json.dumps(encoder_to_json(stored.encoder, bins_of(stored, HOST)), allow_nan=False)
-    encoder, bins = encoder_from_json(json.loads(text))
+    text = json.dumps(encoder_to_json(stored.encoder), allow_nan=False)
+    encoder, bins = encoder_from_json(json.loads(text)), bins_of(stored, HOST)
     assert encode_new(HOST, encoder, bins, open_table(NEW)).T.tolist() == NEW_CODES
     assert (encoder.options.target, encoder.decision.values()) == ("d", ["no", "yes"])
 

@@ -12,11 +12,19 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import reducts
-from reducts import ReductSelector
+from reducts import ReductSelector, RuleClassifier
 
 
 @pytest.mark.filterwarnings("ignore:No features were selected")
-@parametrize_with_checks([ReductSelector(), ReductSelector("fsdh"), ReductSelector("drsa")])
+@parametrize_with_checks(
+    [
+        ReductSelector(),
+        ReductSelector("fsdh"),
+        ReductSelector("drsa"),
+        RuleClassifier(),
+        RuleClassifier("lem2"),
+    ]
+)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

@@ -16,7 +16,16 @@ from reducts._measures.registry import MEASURES, MeasureName
 from reducts._methods.catalogue import MethodName
 
 ROOT = Path(reducts.__file__).parent
-LAYERS = ["_backend", "_table", "_measures", "_distributed", "_search", "_methods", "_interfaces"]
+LAYERS = [
+    "_backend",
+    "_table",
+    "_measures",
+    "_distributed",
+    "_search",
+    "_rules",
+    "_methods",
+    "_interfaces",
+]
 ARRAY_LIBRARIES = {"numpy", "torch", "cupy", "array_api_compat"}
 MODULES = {path: ast.parse(path.read_text(encoding="utf-8")) for path in ROOT.rglob("*.py")}
 

@@ -17,8 +17,10 @@ from ._methods.approximations import Approximation, Approximations, approximatio
 from ._methods.catalogue import METHODS, reduce
 from ._methods.exact import Verdict, all_reducts, core, minimum_reduct, verify
 from ._methods.incremental import IncrementalHANDR
+from ._methods.induction import rules
 from ._methods.inversions import Conflict, ConflictReport, conflict_report
 from ._methods.reducers import drsa, fsdh, greedy, handr, mfdrrs
+from ._methods.rule_set import RuleSet, load
 from ._methods.scores import (
     DiscernibilityHash,
     dependency,
@@ -31,10 +33,12 @@ from ._methods.scores import (
 from ._methods.select import select
 from ._methods.stability import StableRanking, stable_ranking
 from ._methods.table import Table
+from ._rules.rule import Condition, Rule
 from ._search.result import Reduct, Selection, Step
 from ._version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from ._interfaces.classifier import RuleClassifier as RuleClassifier
     from ._interfaces.selector import ReductSelector as ReductSelector
     from ._interfaces.studies.comparison import Comparison as Comparison
     from ._interfaces.studies.comparison import Friedman as Friedman
@@ -45,11 +49,14 @@ __all__ = [
     "METHODS",
     "Approximation",
     "Approximations",
+    "Condition",
     "Conflict",
     "ConflictReport",
     "DiscernibilityHash",
     "IncrementalHANDR",
     "Reduct",
+    "Rule",
+    "RuleSet",
     "Selection",
     "StableRanking",
     "Step",
@@ -67,12 +74,14 @@ __all__ = [
     "fsdh",
     "greedy",
     "handr",
+    "load",
     "mfdr",
     "mfdrrs",
     "minimum_reduct",
     "quality",
     "read",
     "reduce",
+    "rules",
     "select",
     "settings",
     "stable_ranking",
@@ -88,6 +97,7 @@ for _public in map(globals().get, __all__):
 # These load scikit-learn or pandas, so they are imported on first use: module, needs, extra.
 _ON_DEMAND = {
     "ReductSelector": ("selector", ["sklearn"], "sklearn"),
+    "RuleClassifier": ("classifier", ["sklearn"], "sklearn"),
     "compare": ("studies.running", ["sklearn", "pandas"], "studies"),
     "Comparison": ("studies.comparison", ["scipy", "pandas"], "studies"),
     "Friedman": ("studies.comparison", ["scipy", "pandas"], "studies"),

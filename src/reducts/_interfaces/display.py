@@ -15,7 +15,9 @@ class Report:
     notes: Sequence[str] = ()
 
     def text(self) -> str:
-        table = [[one_line(cell) for cell in line] for line in (self.header, *self._shown())]
+        table = [
+            [one_line(cell) for cell in line] for line in (self.header, *self._shown()) if line
+        ]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         rows = ["  " + "  ".join(map(str.ljust, line, widths)).rstrip() for line in table]
         return "\n".join(map(one_line, [self.title, *(rows if self.lines else []), *self.notes]))
@@ -35,7 +37,7 @@ class Report:
     def _shown(self) -> Sequence[Sequence[str]]:
         if len(self.lines) <= _MOST_LINES:
             return self.lines
-        gap = [f"... {len(self.lines) - _MOST_LINES + 10:,} more"] + [""] * (len(self.header) - 1)
+        gap = [f"... {len(self.lines) - _MOST_LINES + 10:,} more"] + [""] * (len(self.lines[0]) - 1)
         return [*self.lines[: _MOST_LINES - 20], gap, *self.lines[-10:]]
 
 

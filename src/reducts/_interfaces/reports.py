@@ -8,6 +8,7 @@ from .._methods.approximations import Approximations
 from .._methods.exact import Verdict
 from .._methods.inversions import Conflict, ConflictReport
 from .._methods.job import working
+from .._methods.rule_set import RuleSet
 from .._methods.stability import StableRanking
 from .._methods.table import Table
 from .._search.result import Reduct, Selection
@@ -24,6 +25,13 @@ _STOP_REASONS = {
     "no_candidates": "no candidates were left",
     "relevance": "the remaining attributes add too little information",
     "time_limit": "time ran out",
+}
+_VOTING = "Matching rules vote; if none matches a row, those that match in part do."
+HOW_RULES_DECIDE = {
+    "covering": "The first rule that matches a row decides.",
+    "lem2": _VOTING,
+    "local": _VOTING,
+    "domlem": "A row gets a class between the highest and the lowest that its rules allow.",
 }
 
 
@@ -131,19 +139,29 @@ def _selection(result: Selection) -> Report:
     for name, gain, chance, step in zip(
         result, result.gains, result.p_values, result.steps, strict=True
     ):
-        remarks = _sureness(chance), step.note, "asked for" * (step.action == "include")
+        remarks = sureness(chance), step.note, "asked for" * (step.action == "include")
         others = [other for other, taker in result.stand_ins if taker == name]
         lines.append([name, f"{gain:.1%}", "; ".join(filter(None, remarks)), some(others, 4)])
     return Report(title, ["column", "adds", "how sure", "left out as its stand-ins"], lines, notes)
 
 
-def _sureness(p_value: float) -> str:
+def sureness(p_value: float) -> str:
     if p_value < 1e-6:
         return "beyond doubt"
     if p_value > 0.2:
         return "could be chance"
     word = "very sure" if p_value < 1e-3 else "fairly sure" if p_value < 0.05 else "likely"
     return f"{word} (chance: 1 in {float(f'{1 / p_value:.1g}'):,.0f})"
+
+
+@report_of.register
+def _rules(found: RuleSet) -> Report:
+    conditions = plural(sum(len(rule.conditions) for rule in found), "condition")
+    title = f"{found.method}: {plural(len(found), 'rule')} for {found.target}, {conditions}"
+    lines = [[str(number), str(rule)] for number, rule in enumerate(found, 1)]
+    lines += [["", str(found.default)]] * (found.method == "covering" or not found)
+    note = HOW_RULES_DECIDE[found.method] if found else "No rule does better than that."
+    return Report(title, [], lines, [note])
 
 
 @report_of.register

@@ -83,8 +83,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: object, y: object) -> Self:
         """Choose the columns."""
-        if not (is_frame(X) or is_foreign_array(X) or is_dask(X)):
-            X = _checked(X)
+        X = shaped(X)
         validate_data(self, X, y, skip_check_array=True)
         table_options, options = split_options(self)
         cuts = self.method in ("auto", "select") and not (self.measure or self.as_published)
@@ -98,10 +97,8 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Array) -> Array:
         """The chosen columns of `X`, in their original order."""
         check_is_fitted(self)
-        if is_frame(X):
-            return super().transform(X)
         if not is_foreign_array(X):
-            return super().transform(_checked(X))
+            return super().transform(shaped(X))
         validate_data(self, X, reset=False, skip_check_array=True)
         return take_columns(X, self.get_support(indices=True).tolist())
 
@@ -117,14 +114,16 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def split_options(selector: ReductSelector) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The parameters that are set: those for `Table`, and those for `reduce`."""
+def split_options(estimator: BaseEstimator) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The parameters that are set: those for `Table`, and those for the method."""
     options = {
-        k: value for k, value in selector.get_params(deep=False).items() if value is not None
+        k: value for k, value in estimator.get_params(deep=False).items() if value is not None
     }
     return {key: options.pop(key) for key in _TABLE_OPTIONS if key in options}, options
 
 
-def _checked(X: Array) -> Array:
+def shaped(X: Array) -> Array:
+    if is_frame(X) or is_foreign_array(X) or is_dask(X):
+        return X
     X = as_array(X) if isinstance(X, list | tuple | np.ndarray) else X
     return check_array(X, **_SHAPE_ONLY)

@@ -9,7 +9,7 @@ from .._backend.choice import BackendName, computing
 from .._backend.host import plain
 from .._backend.primitives import run_edges, sort_stably, take
 from .._backend.tallies import count
-from .columns import Column, Ranks, Value, listing, recode
+from .columns import Column, Ranks, Value, listing, recode, stack
 from .encoder import Encoder, fit, interpret, mark_monotone, with_classes
 from .inputs import open_inputs
 from .levels import sort_levels
@@ -83,6 +83,25 @@ def encode(X: object, y: object, backend: BackendName, device: Device, **given: 
         encoder = with_classes(encoder, own, lambda: to_host(count(on, classes.codes, own.width)))
         encoder = replace(encoder, dropped=source.rows - rows)
         return Encoded(encoder, ranks.codes, on.wide(encoder.labels(classes)), row_names)
+
+
+def as_source(table: Encoded) -> Source:
+    """A table's own rows as new rows. Its decision is one more column, since it may be a guess."""
+    encoder, options = table.encoder, table.encoder.options
+    names = list(encoder.names(encoder.everything))
+    names += [options.target] * (len(options.decisions) == 1 and options.target not in names)
+
+    def rank(on: Backend, positions: Sequence[int]) -> Ranks:
+        (codes, labels), last = table.ranks(on), len(encoder.columns)
+        parts = (
+            Ranks(on, codes[at : at + 1, :], [encoder.columns[at]])
+            if at < last
+            else Ranks(on, labels[None, :], [encoder.decision])
+            for at in positions
+        )
+        return stack(on, parts, len(positions))
+
+    return Source(table.codes, names, encoder.rows, rank, labels=names, reading=options.reading)
 
 
 def at_rows(ranks: Ranks, rows: Array) -> Ranks:

@@ -13,7 +13,7 @@ from .._backend.host import exceeds_floats, holds_numbers
 from .columns import Ranks, recode, stack
 from .levels import in_order, sort_levels
 from .numbers import rank_numbers, rank_times
-from .source import Source, distinct_names, rank_objects
+from .source import Source, distinct_names, if_real, rank_objects
 
 
 def open_frame(data: Any) -> Source:
@@ -34,7 +34,20 @@ def open_frame(data: Any) -> Source:
     names = distinct_names(labels)
     frame = nw.from_native(data, eager_only=True)
     index = nw.maybe_get_index(frame)
-    return Source(None, names, len(frame), partial(_rank, frame, names), index, labels)
+    return Source(
+        None,
+        names,
+        len(frame),
+        partial(_rank, frame, names),
+        index,
+        labels,
+        partial(_numbers, frame),
+    )
+
+
+def _numbers(frame: nw.DataFrame[Any], at: int) -> Array | None:
+    series = frame[:, at]
+    return if_real(series.to_numpy()) if _fits_numpy(series.dtype) else None
 
 
 def _rank(

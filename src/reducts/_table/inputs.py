@@ -10,7 +10,7 @@ from .._backend.host import as_array, holds_numbers, is_foreign_array, is_sparse
 from .._backend.primitives import take_columns
 from .columns import Ranks, stack
 from .numbers import rank_numbers
-from .source import Source, default_names, distinct_names, rank_objects
+from .source import Source, default_names, distinct_names, if_real, rank_objects
 
 MAX_SPARSE_CELLS = 1 << 32
 
@@ -44,7 +44,10 @@ def open_table(data: Any) -> Source:
         )
     names = default_names(matrix.shape[1])
     if not is_sparse(matrix):
-        return Source(matrix, names, matrix.shape[0], partial(_rank_array, matrix, names))
+        rank = partial(_rank_array, matrix, names)
+        return Source(
+            matrix, names, matrix.shape[0], rank, numbers=lambda at: if_real(matrix[:, at])
+        )
     check_sparse_size(*matrix.shape)
     return Source(None, names, matrix.shape[0], partial(_rank_sparse, matrix.tocsc()))
 
@@ -93,7 +96,9 @@ def _open_mapping(data: Mapping[object, object]) -> Source:
         return stack(on, parts, len(positions))
 
     near = next(filter(is_foreign_array, columns), None)
-    return Source(near, names, columns[0].shape[0], rank, labels=list(data))
+    return Source(
+        near, names, columns[0].shape[0], rank, None, list(data), lambda at: if_real(columns[at])
+    )
 
 
 def check_aligned(parts: Iterable[Any]) -> None:

@@ -4,7 +4,7 @@ import datetime
 import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, get_args
 
 from .._backend.base import Array, Backend
 from .bins import Bins
@@ -21,7 +21,7 @@ _TAGGED: dict[str, Any] = {name: getattr(datetime, name) for name in ("datetime"
 def find_columns(source: Source, options: Options, needed: Sequence[int]) -> dict[int, int]:
     """Where new rows hold the fitted columns: by name, or in an array by position."""
     names, width = options.header.names, len(source.names)
-    if source.names != default_names(width):
+    if is_named := source.names != default_names(width) or source.labels == source.names:
         found = {name: index for index, name in enumerate(source.names)}
         place = {at: found[name] for at, name in enumerate(names) if name in found}
     else:
@@ -29,10 +29,9 @@ def find_columns(source: Source, options: Options, needed: Sequence[int]) -> dic
         held = {len(names): list(range(len(names))), len(undecided): undecided}.get(width, [])
         place = {at: index for index, at in enumerate(held)}
     if absent := [names[at] for at in needed if at not in place]:
-        raise ValueError(
-            f"the new rows lack {listing(absent)}: name their columns, or pass all "
-            f"{options.header.width:,} in the table's order"
-        )
+        remedy = f"name their columns, or pass all {options.header.width:,} in the table's order"
+        remedy = f"they have {listing(source.names)}" if is_named else remedy
+        raise ValueError(f"the new rows lack {listing(absent)}: {remedy}")
     return place
 
 
@@ -52,12 +51,12 @@ def encode_new(on: Backend, encoder: Encoder, bins: Mapping[int, Bins], source: 
     return ranks.recoded(recodings).codes
 
 
-def encoder_to_json(encoder: Encoder, bins: Mapping[int, Bins]) -> dict[str, Any]:
-    """Measurements keep their cuts, and not their many levels."""
-    header = encoder.options.header
+def encoder_to_json(encoder: Encoder) -> dict[str, Any]:
+    """Measurements are saved without their many levels."""
+    header, measured = encoder.options.header, set(encoder.measurements)
     columns = [
         {"position": at, "kind": column.kind, "form": column.form}
-        | ({"cuts": bins[a].cuts} if a in bins else {"levels": _to_json(column.values())})
+        | ({} if a in measured else {"levels": to_json(column.values())})
         for a, (at, column) in enumerate(zip(encoder.attributes, encoder.columns, strict=True))
     ]
     return {
@@ -65,32 +64,38 @@ def encoder_to_json(encoder: Encoder, bins: Mapping[int, Bins]) -> dict[str, Any
         "names": header.names,
         "width": header.width,
         "decisions": encoder.options.decisions,
-        "classes": _to_json(encoder.decision.values()),
+        "classes": to_json(encoder.decision.values()),
         "attributes": columns,
     }
 
 
-def encoder_from_json(saved: Mapping[str, Any]) -> tuple[Encoder, dict[int, Bins]]:
+def encoder_from_json(saved: Mapping[str, Any]) -> Encoder:
     if saved["format"] != ENCODER_FORMAT:
         raise ValueError(f"its encoder has format {saved['format']!r}, not {ENCODER_FORMAT}")
 
     def column(levels: object, kind: Kind, form: str = "") -> Column:
-        values = _from_json(levels)
+        if kind not in get_args(Kind):
+            raise ValueError(f"it has a column of the unknown kind {kind!r}")
+        values = from_json(levels)
         return Column(values, len(values), kind, form=form)
 
     entries = saved["attributes"]
     options = Options(Header(saved["names"], saved["width"]), saved["decisions"])
-    bins = {a: Bins("", [], entry["cuts"]) for a, entry in enumerate(entries) if "cuts" in entry}
+    measurements = [a for a, entry in enumerate(entries) if "levels" not in entry]
     columns = [column(entry.get("levels", [0]), entry["kind"], entry["form"]) for entry in entries]
     positions = [entry["position"] for entry in entries]
     classes = column(saved["classes"], "category")
-    return Encoder(options, positions, columns, list(bins), [], classes, 0), bins
+    return Encoder(options, positions, columns, measurements, [], classes, 0)
 
 
-def _to_json(value: object) -> object:
+def to_json(value: object) -> object:
     if isinstance(value, list | tuple):
-        return list(map(_to_json, value))
-    if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+        return list(map(to_json, value))
+    if (
+        value is None
+        or isinstance(value, str | int)
+        or (isinstance(value, float) and math.isfinite(value))
+    ):
         return value
     if isinstance(value, float | Decimal):
         return {"number": str(value)}
@@ -102,9 +107,9 @@ def _to_json(value: object) -> object:
     raise TypeError(f"only text, numbers, truth values and dates can be saved, not {value!r}")
 
 
-def _from_json(value: object) -> Any:
+def from_json(value: object) -> Any:
     if not isinstance(value, dict):
-        return tuple(map(_from_json, value)) if isinstance(value, list) else value
+        return tuple(map(from_json, value)) if isinstance(value, list) else value
     ((tag, text),) = value.items()
     if tag == "seconds":
         return datetime.timedelta(seconds=text)

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._backend.base import Array, Backend
-from .._backend.host import factorize
+from .._backend.host import factorize, holds_numbers
 from .columns import Ranks, Value, listing, recode
 from .levels import sort_levels
 from .numbers import rank_times
+from .text import Reading
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Source:
     row_names: Sequence[Value] | None = None
     labels: Sequence[object] = ()
     """A frame's own column labels, which need not be strings."""
+    numbers: Callable[[int], Array | None] = lambda _: None
+    """The column at a position as it is, if it is an array of real numbers."""
+    reading: Reading = field(default_factory=Reading)
+    """How the text of a file of new rows is to be read."""
+
+
+def if_real(array: Array) -> Array | None:
+    return array if holds_numbers(array) and "complex" not in str(array.dtype) else None
 
 
 def default_names(width: int) -> list[str]:

@@ -87,6 +87,12 @@ def evident_mark(cells: Iterable[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
+def folded(word: str) -> str:
+    """The same for a word in any case, spacing or width, and with a final full stop."""
+    plain = " ".join(unicodedata.normalize("NFKC", word).split())
+    return word if figure_in(word).marks else plain.lower().removesuffix(".") or plain
+
+
 def spelling(value: object) -> object:
     """The same for a number or a truth value as for its text."""
     if (text := str(value)).lower() in _TRUTHS:

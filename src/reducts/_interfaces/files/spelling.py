@@ -1,13 +1,12 @@
 """One level for a word that was typed in several ways."""
 
 import math
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from ..._table.text import figure_in
+from ..._table.text import folded
 
 
 def respelt(
@@ -22,7 +21,7 @@ def respelt(
         name
         for row in distinct
         for name, words in row.items()
-        if len(words) <= most and len(set(map(_key, words))) < len(words)
+        if len(words) <= most and len(set(map(folded, words))) < len(words)
     ]
     notes = []
     # The decision goes first, since the others are judged by its classes.
@@ -31,11 +30,6 @@ def respelt(
         frame = frame.with_columns(frame[name].replace(changes))
         notes += [f"{name}: {word!r} read as {usual!r}." for word, usual in changes.items()]
     return frame, notes
-
-
-def _key(word: str) -> str:
-    plain = " ".join(unicodedata.normalize("NFKC", word).split())
-    return word if figure_in(word).marks else plain.lower().removesuffix(".") or plain
 
 
 def _changes(frame: pl.DataFrame, name: str, target: Sequence[str]) -> dict[str, str]:
@@ -47,7 +41,7 @@ def _changes(frame: pl.DataFrame, name: str, target: Sequence[str]) -> dict[str,
         classes[word][label] = rows
     spellings = defaultdict(list)
     for word in sorted(classes, key=lambda word: (-classes[word].total(), word)):
-        spellings[_key(word)].append(word)
+        spellings[folded(word)].append(word)
     changes = {word: words[0] for words in spellings.values() for word in words[1:]}
     for word, usual in changes.items():
         are_words = _is_word(word) and _is_word(usual)

@@ -1,0 +1,192 @@
+"""The public `RuleSet`."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, overload
+
+from .._backend.base import HOST, Array, Device, fetch, to_host
+from .._backend.bits import unpack
+from .._backend.choice import BackendName, computing, require
+from .._distributed.routing import in_memory
+from .._rules.matching import Tile
+from .._rules.model import Model, model_from_json, model_to_json
+from .._rules.rule import Rule, RuleMethod
+from .._search.shown import Shown
+from .._table.columns import Value
+from .._table.encoded import as_source
+from .._table.inputs import open_table
+from .._table.storage import write_whole
+from .table import Table
+
+Result = TypeVar("Result")
+
+
+class Scored(NamedTuple):
+    labels: Array
+    confidences: Array
+    reasons: Array
+    """Positions among the rules, which are followed by a default rule for each class."""
+
+
+class RuleSet(Shown, Sequence[Rule]):
+    """A sequence of `Rule`, best first, that scores new rows. Print it to read them.
+
+    New rows may be anything that `Table` takes, or a `Table`. With named columns they need only
+    those in `columns`, in any order; an array needs all columns of the training table. A gap fails
+    every condition but ``is missing``, except that it passes every ``"domlem"`` condition. A level
+    that training did not have passes only ``!=`` and ``is known``; in an ordered column it counts
+    as a gap.
+    """
+
+    def __init__(self, model: Model, training: Table | None = None) -> None:
+        self._model, self._training = model, training
+
+    def __len__(self) -> int:
+        return len(self._model.rules)
+
+    @overload
+    def __getitem__(self, index: int) -> Rule: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Rule]: ...
+
+    def __getitem__(self, index: int | slice) -> Rule | Sequence[Rule]:
+        return self._model.rules[index]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RuleSet) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._model.rules)
+
+    def __repr__(self) -> str:
+        return f"<RuleSet of {len(self):,} {self.method} rules for {self.target!r}>"
+
+    def __getstate__(self) -> str:
+        """A pickle holds the saved format, which later releases read, and no training rows."""
+        return model_to_json(self._model)
+
+    def __setstate__(self, saved: str) -> None:
+        self._model, self._training = model_from_json(saved), None
+
+    @property
+    def method(self) -> RuleMethod:
+        """What induced the rules."""
+        return self._model.method
+
+    @property
+    def target(self) -> str:
+        """The name of the decision."""
+        return self._model.encoder.options.target
+
+    @property
+    def classes(self) -> tuple[Value, ...]:
+        """In the order of the columns of `predict_proba`."""
+        return tuple(self._model.encoder.decision.levels)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns that the rules use."""
+        return self._model.encoder.names(self._model.encoder.everything)
+
+    @property
+    def default(self) -> Rule:
+        """The commonest class, which a row gets if the rules say nothing about it."""
+        return self._model.default(self._model.totals.index(max(self._model.totals)))
+
+    def predict(self, X: object, *, backend: BackendName = None, device: Device = None) -> Array:
+        """Each row's class, as a NumPy array."""
+        is_plain = {type(value) for value in self.classes} in ({int}, {float}, {bool})
+        values = HOST.xp.fromiter(self.classes, object)
+        values = HOST.xp.asarray(self.classes) if is_plain else values
+
+        def labels(tile: Tile) -> Array:
+            scores, cases, _ = self._model.decide(tile)
+            return scores.argmax(1).take(cases)
+
+        return values.take(
+            HOST.xp.concat([HOST.arange(0), *self._over(X, labels, backend, device)])
+        )
+
+    def predict_proba(
+        self, X: object, *, backend: BackendName = None, device: Device = None
+    ) -> Array:
+        """Rows × `classes`, as a NumPy array. Under voting these are shares of the votes."""
+
+        def shares(tile: Tile) -> Array:
+            scores, cases, _ = self._model.decide(tile)
+            return (scores / scores.sum(1, keepdims=True)).take(cases, 0)
+
+        nothing = HOST.xp.zeros((0, len(self.classes)))
+        return HOST.xp.concat([nothing, *self._over(X, shares, backend, device)])
+
+    def explain(
+        self, X: object, *, backend: BackendName = None, device: Device = None
+    ) -> list[Rule]:
+        """The rule behind each prediction: under voting the best of the winning class."""
+        return list(
+            map(self._reasons().__getitem__, fetch(self._score(X, backend, device).reasons))
+        )
+
+    def rows(self, rule: Rule | int, X: object = None) -> list[int]:
+        """The positions of the rows that meet a rule's conditions; by default, training rows.
+
+        The rule may be given by its index. Saved or pickled rules hold no rows, so they need `X`.
+        """
+        if X is None and self._training is None:
+            raise ValueError("saved rules hold no training rows: pass the table as X")
+        if isinstance(rule, Rule) and rule not in self:
+            raise ValueError(f"{rule.text!r} is not one of these rules")
+        premise = self._model.matcher.premises[
+            [self.index(rule) if isinstance(rule, Rule) else rule]
+        ]
+
+        def flags(tile: Tile) -> Array:
+            return to_host(unpack(tile.on, tile.covers(premise)))[0, : tile.rows]
+
+        parts = self._over(self._training if X is None else X, flags, None, None)
+        return list(fetch(HOST.xp.concat([[], *parts]).nonzero()[0]))
+
+    def to_frame(self) -> Any:
+        """The rules and their figures as a pandas frame."""
+        names = "premise", "relation", "decision", "kind", "covered", "support", "confidence"
+        cells = {n: [getattr(rule, n) for rule in self] for n in (*names, "recall", "lift")}
+        lengths = [len(rule.conditions) for rule in self]
+        return require("pandas", "pandas").DataFrame(cells | {"length": lengths})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules as JSON for `load`, whole or not at all."""
+        write_whole(Path(path), model_to_json(self._model).encode())
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.method, self.target, self.classes, self._model.rules, self._model.tallies
+
+    def _reasons(self) -> list[Rule]:
+        return [*self, *map(self._model.default, range(len(self.classes)))]
+
+    def _score(self, X: object, backend: BackendName, device: Device) -> Scored:
+        def score(tile: Tile) -> Scored:
+            scores, cases, reasons = self._model.decide(tile)
+            labels = scores.argmax(1)[cases]
+            reasons = reasons + labels * (reasons == len(self))
+            return Scored(labels, (scores.max(1) / scores.sum(1))[cases], reasons)
+
+        parts = Scored(*[HOST.arange(0)] * 3), *self._over(X, score, backend, device)
+        return Scored(*map(HOST.xp.concat, zip(*parts, strict=True)))
+
+    def _over(
+        self, X: object, work: Callable[[Tile], Result], backend: BackendName, device: Device
+    ) -> list[Result]:
+        source = as_source(in_memory(X._stored)) if isinstance(X, Table) else open_table(X)
+        with computing(backend, device, near=source.near) as on:
+            return self._model.matcher.over(on, source, work)
+
+
+def load(path: str | os.PathLike[str]) -> RuleSet:
+    """Open the rules that `RuleSet.save` wrote. Nothing in the file is run."""
+    content = Path(path).expanduser().read_bytes()
+    try:
+        return RuleSet(model_from_json(content))
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)} cannot be loaded: {error}") from None
