@@ -1,10 +1,11 @@
 """The command line's grammar."""
 
 import argparse
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 from .._measures.registry import MEASURES
 from .._methods.catalogue import METHODS
+from .._rules.rule import RuleMethod
 from .._version import __version__
 
 
@@ -21,18 +22,24 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         epilog = "COLUMNS are names, or positions from 0, separated by commas."
         sub = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog)
+        if name == "predict":
+            sub.add_argument("rules", help="a file that reducts rules --save wrote")
         if name != "demo":
+            _file_arguments(sub)
+        if name not in ("demo", "predict"):
             _table_arguments(sub)
         if name != "describe":
             sub.add_argument("--backend", choices=["numpy", "cupy", "torch"])
             sub.add_argument("--device", help="such as cuda:0")
-        if name not in ("demo", "describe"):
+        if name not in ("demo", "describe", "predict", "report"):
             sub.add_argument("--json", action="store_true", help="print JSON instead of a report")
         if name in ("reduce", "core", "all", "verify"):
             sub.add_argument("--measure", choices=MEASURES, help="conflicts by default")
             _columns(sub, "--exclude", "never choose these")
-        if name in ("reduce", "all"):
+        if name in ("reduce", "all", "report"):
             _columns(sub, "--include", "always choose these")
+        if name in ("rules", "report"):
+            _rule_arguments(sub)
         return sub
 
     reduce = command("reduce", "choose the columns that predict new rows, or an exact reduct")
@@ -48,6 +55,16 @@ def parser() -> argparse.ArgumentParser:
         reduce.add_argument(f"--{threshold}", type=float, help="for mfdrrs")
     _option(reduce, "--weights COLUMN=WEIGHT,...", "for minimum", action="append")
     reduce.add_argument("--time-limit", type=float, metavar="SECONDS", help="for minimum")
+    rules = command("rules", "explain the decision as rules")
+    _columns(rules, "--subset", "use only these")
+    rules.add_argument("--select", action="store_true", help="use only what reduce chooses")
+    _option(rules, "--save FILE", "write the rules as JSON, for predict")
+    predict = command("predict", "score new rows with saved rules")
+    _option(predict, "--output FILE", "the rows with class, confidence and rule; else printed")
+    report = command("report", "write the columns, the rules and their accuracy as a web page")
+    _option(report, "--output FILE", "the HTML file", required=True)
+    _columns(report, "--exclude", "never choose these")
+    report.add_argument("--max-attributes", type=int, metavar="N")
     command("describe", "show how a table is understood")
     command("core", "list the columns that every reduct holds")
     every = command("all", "list every reduct, one per line")
@@ -62,10 +79,19 @@ def parser() -> argparse.ArgumentParser:
     return root
 
 
-def _table_arguments(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "file", help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, UCI .data, Orange or ISF"
+def _rule_arguments(command: argparse.ArgumentParser) -> None:
+    methods = get_args(RuleMethod)
+    _option(
+        command, "--method METHOD", f"{', '.join(methods)}; the first by default", choices=methods
     )
+    _option(command, "--max-rules N", "the most rules", type=int)
+    _option(command, "--max-length N", "the most conditions in a rule", type=int)
+    _option(command, "--min-support N", "the fewest rows that a rule must get right", type=int)
+    command.add_argument("--kind", choices=["certain", "possible"], help="for lem2 and local")
+    command.add_argument("--threshold", type=float, help="for domlem; 0.01 by default")
+
+
+def _table_arguments(command: argparse.ArgumentParser) -> None:
     table = command.add_argument_group("the table")
     _columns(table, "--target", "the decision, or several; the last column by default")
     table.add_argument("--no-target", action="store_true", help="tell all distinct rows apart")
@@ -76,12 +102,19 @@ def _table_arguments(command: argparse.ArgumentParser) -> None:
     _option(table, "--order COLUMN=WORST,...,BEST", "or a JSON file of such lists", action="append")
     ways = "mdlp, a number of bins, or cuts such as 0.5,2.5"
     _option(table, "--discretize [COLUMN=]HOW", ways, action="append")
+    table.add_argument("--drop-unlabelled", action="store_true", help="rows without a decision")
+
+
+def _file_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "file", help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, UCI .data, Orange or ISF"
+    )
+    table = command.add_argument_group("the file")
     table.add_argument("--header", action=argparse.BooleanOptionalAction, help="if that is unclear")
     _option(table, "--decimal MARK", "if that is unclear", choices=[".", ","])
     table.add_argument("--encoding", help="if letters look wrong")
     _option(table, "--separator CHARACTER", "if that is unclear; \\t is a tab")
     table.add_argument("--dayfirst", action=argparse.BooleanOptionalAction, help="in 01/02/2024")
-    table.add_argument("--drop-unlabelled", action="store_true", help="rows without a decision")
     table.add_argument("--sheet", help="if several hold a table")
 
 

@@ -1,6 +1,5 @@
 """The ``reducts`` command."""
 
-import csv
 import io
 import json
 import os
@@ -8,29 +7,31 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._methods import rule_set
 from .._methods.catalogue import MethodName, reduce
 from .._methods.exact import all_reducts, core, verify
+from .._methods.induction import rules
 from .._methods.inversions import conflict_report
 from .._methods.table import Table
+from .._rules.model import model_to_json
 from .._search.result import FORMAT_VERSION, as_json
 from .._table.options import whole_number
+from .._table.storage import check_destination, write_whole
 from .arguments import parser
 from .demo import demo
-from .display import one_line
+from .display import one_line, plural
 from .files import as_table, load
+from .words import Words
 
 if TYPE_CHECKING:
     from .files.loaded import Loaded
 
-_METHOD_OPTIONS = (
-    "measure", "epsilon", "max_attributes", "as_published", "theta", "tau", "alpha", "time_limit",
-    "max_size", "top", "significance",
-)  # fmt: skip
+_TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
+_ENDINGS = {"rules": (".json",), "report": (".html", ".htm")}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -63,17 +64,30 @@ def _run(arguments: Namespace) -> int:
     if arguments.command == "demo":
         demo(arguments.backend, arguments.device)
         return 0
-    loaded = _load(arguments)
-    words = _Words(loaded.names)
     given = vars(arguments)
+    inputs = [Path(given[key]) for key in ("file", "rules") if key in given]
+    if destination := given.get("output") or given.get("save"):
+        check_destination(
+            Path(destination), inputs, _ENDINGS.get(arguments.command, _TABLE_ENDINGS)
+        )
+    if arguments.command == "predict":
+        _predict(arguments)
+        return 0
+    loaded = _load(arguments)
+    words = Words(loaded.names)
     is_exact = any(map(given.get, ("measure", "as_published", "conflicts")))
     predicts = given.get("method", "") in (None, "auto", "select") and not is_exact
+    predicts |= arguments.command in ("rules", "report")
     table = as_table(loaded, words.table_options(arguments), cuts_decision=predicts)
     options = words.method_options(arguments)
     if arguments.command == "describe":
         _print(table)
     elif arguments.command == "reduce":
         _reduce(arguments, loaded, table, options)
+    elif arguments.command == "rules":
+        _rules(arguments, table, options)
+    elif arguments.command == "report":
+        _report(arguments, table, options)
     elif arguments.command == "conflicts":
         report = conflict_report(table, **options)
         _print(_json(report.to_dict()) if arguments.json else report)
@@ -101,10 +115,8 @@ def _load(arguments: Namespace) -> "Loaded":
 
 
 def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[str, Any]) -> None:
-    from .files.writing import check_destination, write_frame
+    from .files.writing import write_frame
 
-    if arguments.output:
-        check_destination(Path(arguments.output).expanduser(), Path(arguments.file).expanduser())
     implied: MethodName = "drsa" if arguments.conflicts and not arguments.measure else "auto"
     result = reduce(table, method=arguments.method or implied, **options)
     where = {"backend": arguments.backend, "device": arguments.device}
@@ -122,78 +134,40 @@ def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[
         _print(f"{result}\n\n{report}" if report else result)
 
 
-@dataclass(frozen=True)
-class _Words:
-    """Reads arguments against a table's names, which may hold commas or be numbers themselves."""
-
-    names: Sequence[str]
-
-    def column(self, word: str) -> str | int:
-        return int(word) if word not in self.names and word.removeprefix("-").isdecimal() else word
-
-    def columns(self, values: list[str] | None) -> list[str | int] | None:
-        if values is None:
-            return None
-        lists = ([value] if value in self.names else _split(value) for value in values)
-        return [self.column(word) for words in lists for word in words]
-
-    def nominal(self, values: list[str] | None) -> Any:
-        return "all" if values == ["all"] else self.columns(values)
-
-    def assignment(self, value: str, flag: str) -> tuple[str | int, str]:
-        name = next((n for n in self.names if value.startswith(f"{n}=")), value.partition("=")[0])
-        if name == value:
-            raise ValueError(f"{flag} takes COLUMN=..., not {value!r}")
-        return self.column(name.strip()), value[len(name) + 1 :]
-
-    def table_options(self, arguments: Namespace) -> dict[str, Any]:
-        order: dict[Any, Any] = {}
-        for value in arguments.order or []:
-            if value.lower().endswith(".json") and "=" not in value:
-                order |= json.loads(Path(value).read_bytes())
-            else:
-                column, levels = self.assignment(value, "--order")
-                order[column] = _split(levels)
-        return {
-            "target": False if arguments.no_target else self.columns(arguments.target),
-            "nominal": self.nominal(arguments.nominal),
-            **{key: getattr(arguments, key, None) for key in ("backend", "device")},
-            "drop_unlabelled": arguments.drop_unlabelled,
-            "order": order or None,
-            "discretize": self.discretize(arguments.discretize),
-            **{key: self.columns(getattr(arguments, key)) for key in ("numeric", "ignore", "cost")},
-        }
-
-    def discretize(self, values: list[str] | None) -> Any:
-        def how(text: str) -> Any:
-            if text.isdecimal() or text == "mdlp":
-                return text if text == "mdlp" else int(text)
-            return [_number(cut, "--discretize") for cut in _split(text)]
-
-        if values is None or (len(values) == 1 and "=" not in values[0]):
-            return values and how(values[0])
-        pairs = (self.assignment(value, "--discretize") for value in values)
-        return {column: how(text) for column, text in pairs}
-
-    def method_options(self, arguments: Namespace) -> dict[str, Any]:
-        given = vars(arguments)
-        options = {key: given.get(key) for key in ("backend", "device", *_METHOD_OPTIONS)}
-        options |= {key: self.columns(given.get(key)) for key in ("include", "exclude", "subset")}
-        if given.get("weights"):
-            pairs = [self.assignment(p, "--weights") for v in arguments.weights for p in _split(v)]
-            options["weights"] = {column: _number(weight, "--weights") for column, weight in pairs}
-        return {key: value for key, value in options.items() if value is not None}
+def _rules(arguments: Namespace, table: Table, options: dict[str, Any]) -> None:
+    if arguments.select:
+        if arguments.subset:
+            raise ValueError("give --subset or --select, not both")
+        options["subset"] = reduce(table).indices
+    model = rules(table, method=arguments.method or "covering", **options)
+    if arguments.save:
+        model.save(arguments.save)
+    _print(model_to_json(model._model).rstrip() if arguments.json else model)
 
 
-def _split(text: str) -> list[str]:
-    return list(filter(None, map(str.strip, next(csv.reader([text], skipinitialspace=True)))))
+def _predict(arguments: Namespace) -> None:
+    model, loaded = rule_set.load(arguments.rules), _load(arguments)
+    from .files.scoring import scored
+    from .files.writing import as_text, write_frame
+
+    frame = scored(model, loaded, arguments.backend, arguments.device)
+    if arguments.output:
+        write_frame(frame, loaded, Path(arguments.output))
+        _print(f"Scored {plural(len(frame), 'row')}.")
+    else:
+        text = as_text(frame, loaded).rstrip("\n")
+        _print("\n".join(map(one_line, text.split("\n"))) if sys.stdout.isatty() else text)
 
 
-def _number(text: str, flag: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise ValueError(f"{flag} needs a number where it has {text!r}") from None
+def _report(arguments: Namespace, table: Table, options: dict[str, Any]) -> None:
+    from .handover.figures import findings
+    from .handover.page import page
+
+    keys = options.keys() & {"include", "exclude", "max_attributes"}
+    choosing = {key: options.pop(key) for key in keys}
+    found = findings(table, choosing, options | {"method": arguments.method or "covering"})
+    write_whole(Path(arguments.output), page(found, Path(arguments.file).name).encode())
+    _print(one_line(f"Wrote {arguments.output}."))
 
 
 def _json(value: object) -> str:

@@ -16,18 +16,7 @@ from ..._table.text import figure_in, is_blank, read_levels
 from .layout import ESCAPED
 from .loaded import Loaded
 
-_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
 _SHEET_ROWS, _SHEET_COLUMNS = 1 << 20, 1 << 14
-
-
-def check_destination(destination: Path, source: Path) -> None:
-    """Refuse early, before a long search is wasted."""
-    if destination.exists() and destination.samefile(source):
-        raise ValueError(f"the output {destination} is the input file: choose another name")
-    if not destination.name.lower().endswith(_ENDINGS):
-        raise ValueError(f"the output's name must end in one of {', '.join(_ENDINGS)}")
-    if not destination.parent.is_dir():
-        raise ValueError(f"the output's folder {destination.parent} does not exist")
 
 
 def write_frame(frame: pl.DataFrame, loaded: Loaded, destination: Path) -> None:
@@ -42,13 +31,26 @@ def write_frame(frame: pl.DataFrame, loaded: Loaded, destination: Path) -> None:
             _write_workbook(frame, loaded, output)
         else:
             tabs = name.removesuffix(".gz").endswith(".tsv")
-            separator = "\t" if tabs else ";" if loaded.separator == ";" else ","
-            text = pl.DataFrame(list(map(_inert, frame))).write_csv(separator=separator)
-            data = text.encode(loaded.encoding)
+            data = _encoded(as_text(frame, loaded, tabs), loaded.encoding)
             return gzip.compress(data, 6) if name.endswith(".gz") else data
         return output.getvalue()
 
     write_whole(destination, content())
+
+
+def as_text(frame: pl.DataFrame, loaded: Loaded, tabs: bool = False) -> str:
+    separator = "\t" if tabs else ";" if loaded.separator == ";" else ","
+    commas = (loaded.reading.decimal or loaded.reading.usual_mark) == ","
+    inert = pl.DataFrame(list(map(_inert, frame)))
+    return inert.write_csv(separator=separator, decimal_comma=commas)
+
+
+def _encoded(text: str, encoding: str) -> bytes:
+    """Like the input, unless a rule has brought in letters that its encoding lacks."""
+    try:
+        return text.encode(encoding)
+    except UnicodeEncodeError:
+        return text.encode("utf-8-sig")
 
 
 def _inert(column: pl.Series) -> pl.Series:

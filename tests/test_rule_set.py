@@ -1,0 +1,172 @@
+"""Scoring new rows, saving, and the commands that hand rules over."""
+
+import json
+import pickle
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from test_rules import METHODS, mixed
+
+import reducts
+from reducts import Table, rules
+from reducts._interfaces.cli import main
+
+LOANS = pd.DataFrame(
+    {
+        "id": [f"L{row:03}" for row in range(240)],
+        "debt": np.tile([10.5, 20.5, 30.5, 50.5, 60.5, 70.5], 40),
+        "job": np.repeat(["clerk", "cook", "idle", "nurse"], 60),
+        "spare": np.arange(240) // 6 % 2,
+    }
+)
+LOANS["risk"] = np.where((LOANS.debt > 40) & (LOANS.job != "nurse"), "bad", "good")
+MODEL = rules(Table(LOANS, target="risk"))
+NEW = {"job": ["cook", "nurse", "pilot", None, "cook"], "debt": [41, 99, 50, 50, None]}
+SCORES = ["bad", "good", "bad", "bad", "good"]
+
+
+def test_how_rules_read():
+    assert str(MODEL).splitlines() == [
+        "covering: 2 rules for risk, 2 conditions",
+        "  1  IF job = nurse THEN good (60 rows, 100%)",
+        "  2  IF debt > 40 THEN bad (120 rows, 75%)",
+        "     OTHERWISE good (90 rows, 100%)",
+        "The first rule that matches a row decides.",
+    ]
+    assert MODEL.to_frame()[["support", "recall", "length"]].values.tolist() == [
+        [60, 0.4, 1],
+        [90, 1, 1],
+    ]
+
+
+@pytest.mark.parametrize(
+    "make", [dict, pd.DataFrame, pl.DataFrame, lambda d: Table(d, target=False)]
+)
+def test_new_rows_need_only_the_columns_in_use(make):
+    assert MODEL.predict(make(NEW)).tolist() == SCORES
+
+
+def test_arrays_no_rows_and_many_rows():
+    assert MODEL.predict([["L1", 55, "cook", 0]]).tolist() == ["bad"]
+    assert MODEL.predict(LOANS[:0]).shape == (0,)
+    many = pd.concat([LOANS] * 700)
+    assert (MODEL.predict(many) == many.risk).all()
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        ({"job": ["cook"]}, "lack 'debt'"),
+        ([[55, "cook"]], "pass all 5"),
+        ({"job": ["cook"], "debt": ["lots"]}, "'debt'.*'lots'"),
+        ({"job": ["cook"], "debt": [np.datetime64("2024-01-01")]}, "'debt' held numbers"),
+    ],
+)
+def test_unfit_rows_are_refused(new, message):
+    with pytest.raises(ValueError, match=message):
+        MODEL.predict(new)
+
+
+def test_ordered_levels_compare_by_their_order():
+    order = ["poor", "fair", "good", "great", "superb"]
+    grades = {"grade": ["poor", "fair", "great", "superb"] * 10}
+    found = rules(Table(grades, [0, 0, 1, 1] * 10, order={"grade": order}), method="domlem")
+    assert [rule.text for rule in found] == [
+        "IF grade >= great THEN at least 1",
+        "IF grade <= fair THEN at most 0",
+    ]
+    assert [rule.kind for rule in found.explain({"grade": order[1:3]})] == ["certain", "default"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_saved_rules_score_alike(method, tmp_path):
+    frame, y = mixed(3, words=method != "domlem")
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(y * 9 + frame.index % 12, "D")
+    found = rules(frame, y, method=method)
+    found.save(tmp_path / "rules.json")
+    for copy in (reducts.load(tmp_path / "rules.json"), pickle.loads(pickle.dumps(found))):
+        assert "day" in copy.columns
+        assert copy == found
+        assert np.array_equal(copy.predict_proba(frame), found.predict_proba(frame))
+        assert copy.rows(0, frame) == found.rows(0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("\n}", "", "cut short"),
+        ('"format": 1,\n', '"format": 2,\n', "format 2.*upgrade"),
+        ('"totals"', '"sums"', "lacks 'totals'"),
+        ('["debt", ">"', '["dept", ">"', "unknown column, 'dept'"),
+        ('">"', '"~"', "'~' in place of"),
+        ('">", 40', '">", null', "wrong kind"),
+        ('"=", "nurse"', '"=", "nun"', "no level 'nun'"),
+        ('["=", "bad"]', '["=", "sad"]', "unknown conclusion"),
+        ('"tallies": [', '"tallies": [[1, 1], ', "tallies do not fit"),
+        ('"support": 90', '"support": 121', "rows of rule 2"),
+    ],
+)
+def test_a_damaged_file_is_refused_by_cause(old, new, message, tmp_path):
+    MODEL.save(path := tmp_path / "rules.json")
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(ValueError, match=message):
+        reducts.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "rules.json").write_text("old")
+    with pytest.raises(TypeError, match="can be saved"):
+        rules({"a": [0, 1] * 9}, [frozenset("a"), frozenset("b")] * 9).save(path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_classifier_sorts_its_classes():
+    classifier = reducts.RuleClassifier(order={"risk": ["good", "bad"]})
+    classifier.fit(X := LOANS.drop(columns="risk"), LOANS.risk)
+    assert classifier.rules_.classes == ("good", "bad")
+    assert (classifier.classes_[classifier.predict_proba(X).argmax(1)] == LOANS.risk).all()
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    LOANS.to_csv("loans.csv", index=False)
+    return tmp_path
+
+
+def test_from_a_file_to_scores(folder, capsys):
+    assert main(["rules", "loans.csv", "--select", "--save", "loans.json", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == json.loads((folder / "loans.json").read_text())
+    (folder / "new.csv").write_text("id;job;debt;rule\n007;Nurse ;55,5;a\n=1+1;cook;40,5;b\n")
+    assert main(["predict", "loans.json", "new.csv", "--output", "out.csv"]) == 0
+    assert (folder / "out.csv").read_text().splitlines() == [
+        "id;job;debt;rule;predicted risk;confidence;rule (new)",
+        "007;Nurse;55,5;a;good;0,9939;IF job = nurse THEN good",
+        "'=1+1;cook;40,5;b;bad;0,9931;IF debt > 40 THEN bad",
+    ]
+    assert main(["predict", "loans.json", "new.csv", "--output", "new.csv"]) == 2
+
+
+def test_the_report_keeps_text_as_text_and_needs_no_network(folder):
+    attack = '<script src="//example.org/a.js">&amp;'
+    LOANS.replace({"nurse": attack, "bad": attack}).rename(columns={"debt": attack}).to_csv(
+        "loans.csv", index=False
+    )
+    assert main(["report", "loans.csv", "--output", "loans.html"]) == 0
+    parser, tags, text = HTMLParser(), [], []
+    parser.handle_starttag = lambda name, pairs: tags.extend([name, *dict(pairs)])
+    parser.handle_data = text.append
+    parser.feed((folder / "loans.html").read_text(encoding="utf-8"))
+    assert not {"script", "src", "href", "link"} & set(tags)
+    assert {attack, "2 of 3", "100.0%", "62.5%", "identifier"} <= set(text)
+
+
+def test_the_report_on_noise_says_so(folder):
+    LOANS.assign(risk=LOANS.risk.sample(frac=1, random_state=0).values).to_csv(
+        "loans.csv", index=False
+    )
+    assert main(["report", "loans.csv", "--output", "loans.html"]) == 0
+    assert "not clearly better" in (folder / "loans.html").read_text(encoding="utf-8")
