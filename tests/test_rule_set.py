@@ -140,10 +140,10 @@ def folder(tmp_path, monkeypatch):
 def test_from_a_file_to_scores(folder, capsys):
     assert main(["rules", "loans.csv", "--select", "--save", "loans.json", "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == json.loads((folder / "loans.json").read_text())
-    (folder / "new.csv").write_text("id;job;debt;rule\n007;Nurse ;55,5;a\n=1+1;cook;40,5;b\n")
+    (folder / "new.csv").write_text("id;Job;debt;rule\n007;Nurse ;55,5;a\n=1+1;cook;40,5;b\n")
     assert main(["predict", "loans.json", "new.csv", "--output", "out.csv"]) == 0
     assert (folder / "out.csv").read_text().splitlines() == [
-        "id;job;debt;rule;predicted risk;confidence;rule (new)",
+        "id;Job;debt;rule;predicted risk;confidence;rule (new)",
         "007;Nurse;55,5;a;good;0,9939;IF job = nurse THEN good",
         "'=1+1;cook;40,5;b;bad;0,9931;IF debt > 40 THEN bad",
     ]

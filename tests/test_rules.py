@@ -80,6 +80,12 @@ def test_backends_agree_where_empty_words_are_left_out(on):
     assert rules(X, y, max_length=2, **on.options) == rules(X, y, max_length=2)
 
 
+def test_rules_from_a_sample_count_every_row():
+    rows = np.arange(200_000)
+    found = rules({"phase": rows % 3, "other": rows % 7}, rows % 3 == 1)
+    assert list(map(str, found)) == ["IF phase = 1 THEN True (66,667 rows, 100%)"]
+
+
 @pytest.mark.parametrize("method", ["lem2", "local"])
 @pytest.mark.parametrize("kind", ["certain", "possible"])
 @pytest.mark.parametrize("seed", range(12))

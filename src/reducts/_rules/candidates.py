@@ -32,7 +32,7 @@ class Candidates:
     opposed: Array
     gaps: Array | None
     """For each opposite, the test for its column's gap, which fails both; or the empty test."""
-    _passing: dict[int, Rows] = field(default_factory=dict)
+    _passing: dict[int, Rows] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.operators) + len(self.opposed)

@@ -3,15 +3,18 @@
 import functools
 import operator
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import TypeAlias
 
-from .._backend.base import HOST, Array
+from .._backend.base import HOST, Array, fetch
+from .._backend.primitives import take
+from .._backend.tallies import count
 from .._measures.equivalence.partition import Codes
 from .._table.encoder import Encoder
 from .._table.logarithms import logarithms
 from .candidates import Candidates, candidates
-from .space import Found, Induced, Rows, Sizes
+from .space import Found, Induced, Rows, Sizes, make_space
 from .trimming import Draft, trimmed
 
 _PRIOR_ROWS = 2
@@ -21,6 +24,7 @@ _ERRORS_PER_CONDITION = 0.75
 _MOST_FAILURES = 2
 """A class is given up after so many useless rules in a row."""
 _MOST_RULES_PER_CLASS = 1 << 11
+_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 1 << 16, 1 << 10
 Tests: TypeAlias = tuple[int, ...]
 
 
@@ -102,14 +106,34 @@ class Learner:
 
 def covering(encoder: Encoder, codes: Codes, attributes: Sequence[int], sizes: Sizes) -> Induced:
     """A list in which the first matching rule decides. The last tally is of the rows left over."""
-    pool, logs = candidates(encoder, codes, attributes), logarithms(HOST, encoder.rows).table
+    sample = _sample(codes)
+    pool = candidates(encoder, sample, attributes)
+    logs = logarithms(HOST, sample.labels.shape[0]).table
     labels = range(codes.classes)
     drafts = [draft for label in labels for draft in Learner(pool, logs, label, sizes).drafts()]
     drafts.sort(key=lambda draft: -draft.merit)
+    kept = trimmed(pool, drafts, sizes.rules)
+    if sample is not codes:
+        pool = replace(pool, space=make_space(codes, pool.limits))
     space, rest, found, tallies = pool.space, pool.space.everything, [], []
-    for draft in trimmed(pool, drafts, sizes.rules):
+    for draft in kept:
         cover = pool.cover(draft.tests)
         found.append(Found([*map(pool.test, draft.tests)], draft.label, space.class_counts(cover)))
         tallies.append(space.class_counts(rest & cover))
         rest &= ~cover
     return Induced(found, [*tallies, space.class_counts(rest)])
+
+
+def _sample(codes: Codes) -> Codes:
+    """More rows give more rules, each dearer, but hardly better ones. A rare class needs all."""
+    on, rows = codes.on, codes.labels.shape[0]
+    if rows < 2 * _ENOUGH_ROWS:
+        return codes
+    runner_up = sorted([0, *fetch(count(on, codes.labels, codes.classes))])[-2]
+    if (stride := min(rows // _ENOUGH_ROWS, runner_up // _ENOUGH_OF_A_CLASS)) < 2:
+        return codes
+    # One row of each run, at places that follow no period that the table might have.
+    runs = on.arange(rows // stride)
+    some = runs * stride + (runs * runs % 1_000_003) % stride
+    columns, labels = take(on, codes.columns, some, 1), take(on, codes.labels, some)
+    return Codes(on, columns, codes.widths, labels, codes.classes)

@@ -9,21 +9,28 @@ from ..._backend.choice import BackendName
 from ..._methods.rule_set import RuleSet
 from ..._rules.rule import spelt
 from ..._table.inputs import open_table
+from ..._table.text import folded
 from .loaded import Loaded
-from .summaries import refuse_swallowed_rows
+from .summaries import refuse_summaries, refuse_swallowed_rows
 
 
 def scored(model: RuleSet, loaded: Loaded, backend: BackendName, device: Device) -> pl.DataFrame:
     """All columns as they are spelt, then the class, its confidence and the rule."""
     cells, data, encoder = loaded.cells(loaded.names), loaded.data, model._model.encoder
-    if isinstance(data, pl.DataFrame):
-        kinds = zip(model.columns, encoder.columns, strict=True)
-        words = {name for name, column in kinds if column.kind == "text"} & {*loaded.names}
-        if loaded.typed_by_hand:
-            refuse_swallowed_rows(data, loaded.separator, set())
-            # Codes that were among words stay words, even if this file's all look like numbers.
-            data = data.with_columns(cells[name] for name in words)
-    found = model._score(replace(open_table(data), reading=loaded.reading), backend, device)
+    usual = {folded(name): name for name in model.columns if name not in loaded.names}
+    names = [
+        usual.pop(folded(name), name) if name not in model.columns else name
+        for name in loaded.names
+    ]
+    if isinstance(data, pl.DataFrame) and loaded.typed_by_hand:
+        reading, kinds = loaded.reading, zip(model.columns, encoder.columns, strict=True)
+        refuse_swallowed_rows(data, loaded.separator, set())
+        refuse_summaries(data, reading.decimal or reading.usual_mark or ".", set())
+        # Codes that were among words stay words, even if this file's all look like numbers.
+        words = [name for name, column in kinds if column.kind == "text" and name in names]
+        data = data.with_columns(cells[:, names.index(name)] for name in words)
+    source = replace(open_table(data), names=names, labels=(), reading=loaded.reading)
+    found = model._score(source, backend, device)
     added = {
         f"predicted {model.target}": pl.Series(map(spelt, model.classes)).gather(found.labels),
         "confidence": pl.Series(found.confidences.round(4)),

@@ -96,7 +96,7 @@ def _columns(found: Findings) -> Element:
         parts = [
             tag(
                 "i",
-                f"{share:.0%}" * (share >= 0.14),
+                f"{share:.0%}" * (share >= 0.22),
                 css=f"c{at}",
                 style=f"width:{share:.2%}",
                 title=f"{one_line(groups[at][0])}: {share:.1%}",
