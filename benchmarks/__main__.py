@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from . import accuracy, cluster, core, features, selection, tables
+from . import accuracy, cluster, core, features, rules, selection, tables
 from .timing import Section, machine
 
 SECTIONS = {
     run.__name__: run
     for run in (
         *(selection.selection, selection.selection_speed),
+        *(rules.rule_peers, rules.rule_trees, rules.rule_orders, rules.rule_scoring),
         *(core.reducers, core.counting, core.hashing, core.dominance),
         *(core.scaling, core.shapes, core.torch_cpu),
         *(features.interfaces, features.exact, features.incremental, features.rankers),
