@@ -63,7 +63,7 @@ def rules(
     Examples
     --------
     >>> print(reducts.rules(reducts.datasets.weather(), method="lem2")[0])
-    IF outlook = overcast THEN yes (4 rows, 100%)
+    IF humidity = high AND outlook = sunny THEN no (3 rows, 100%)
     """
     _check(method, kind, threshold)
     sizes = Sizes(
