@@ -169,6 +169,24 @@ def prefix_sums(on: Backend, array: Array, dtype: DType = None) -> Array:
     return sums
 
 
+def at_most(on: Backend, values: Array, most: int) -> Array:
+    """Non-negative integers, clipped. NumPy's `minimum` with a scalar takes three times as long."""
+    return (
+        on.xp.clip(values, 0, most)
+        if on.name not in ("numpy", "cupy", "torch")
+        else values.clip(0, most)
+    )
+
+
+@numpy_on_cpu
+def row_sums(on: Backend, matrix: Array, most: int) -> Array:
+    """Of integers up to `most`, in a type that holds one more of them."""
+    dtype = on.xp.result_type(matrix.dtype, on.key_dtype(most * (matrix.shape[1] + 1)))
+    if on.name == "numpy":
+        return on.xp.einsum("ij->i", matrix, dtype=dtype)
+    return on.xp.sum(matrix, axis=1, dtype=dtype)
+
+
 def comparable(on: Backend, values: Array) -> Array:
     """The same numbers, in a type in which this backend tells all of them apart."""
     flushes = on.name == "cupy" and values.dtype == on.xp.float32

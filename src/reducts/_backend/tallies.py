@@ -73,6 +73,20 @@ def scatter_add(on: Backend, index: Array, values: Array, size: int) -> Array:
 
 
 @numpy_on_cpu
+def scatter_min(on: Backend, table: Array, index: Array, values: Array) -> Array:
+    """An int32 vector, lowered to the non-negative values sent to it. It may change in place."""
+    xp = on.xp
+    if on.name in ("numpy", "cupy"):
+        xp.minimum.at(table, index, values)
+        return table
+    if on.name == "torch":
+        return table.scatter_reduce_(0, index, values, "amin")
+    own = on.arange(table.shape[0]) << 31
+    keys = xp.sort(xp.concat([own | on.wide(table), index << 31 | on.wide(values)]))
+    return xp.astype(xp.take(keys, xp.searchsorted(keys, own)) - own, table.dtype)
+
+
+@numpy_on_cpu
 def reduce_runs(
     on: Backend,
     array: Array,

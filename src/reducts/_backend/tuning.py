@@ -51,6 +51,17 @@ class Tuning:
     ordered_pairs_per_row: int = 16
     """Beyond so many criteria, half of them often leave so few pairs that the core can halve."""
 
+    tiles_across: int = 1024
+    first_rivals: int = 16
+    """A sweep takes a tile's so-manyth of the rows, and first meets so many rivals on each side."""
+    trials_per_sweep: int = 64
+    """More candidates at once share more work, but a row is done only when it is for all."""
+    terms_per_pair: int = 48
+    """Listing a pair of rivals costs as much as so many terms of a distance in a full tile."""
+    rivals_per_row: int = 200
+    rival_tiles: int = 24
+    """Pairs within reach are listed if each row has about so few, and they fit so many tiles."""
+
 
 CPU = Tuning()
 GPU = replace(
