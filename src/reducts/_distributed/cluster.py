@@ -169,5 +169,5 @@ def _tiles(
 
 def _each_array(move: Callable[[Array], Array], value: object) -> object:
     if isinstance(value, list | tuple):
-        return type(value)(_each_array(move, item) for item in value)
+        return getattr(value, "_make", type(value))(_each_array(move, item) for item in value)
     return move(value) if is_array(value) else value

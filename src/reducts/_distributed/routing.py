@@ -59,11 +59,11 @@ def backend_for(table: Stored, backend: BackendName, device: Device, client: Cli
     return replace(here, tuning=replace(here.tuning, tile=cluster.place.tile), remote=cluster)
 
 
-def bind(kind: type[Measure], table: Stored, on: Backend) -> Measure:
+def bind(kind: type[Measure], table: Stored, on: Backend, **parameters: float) -> Measure:
     """Measures of cells work on shards. All others spread their tiles through the executor."""
     if isinstance(on.remote, Cluster) and issubclass(kind, CellMeasure):
         return Sharded(kind, shards_of(table, on, on.remote))
-    return kind(in_memory(table), on)
+    return kind(in_memory(table), on, **parameters)
 
 
 def find_bins(table: Stored, on: Backend) -> dict[int, Bins]:

@@ -35,6 +35,8 @@ def parser() -> argparse.ArgumentParser:
             sub.add_argument("--json", action="store_true", help="print JSON instead of a report")
         if name in ("reduce", "core", "all", "verify"):
             sub.add_argument("--measure", choices=MEASURES, help="conflicts by default")
+            if name != "all":
+                sub.add_argument("--radius", type=float, help="for neighbourhood; 0.15 by default")
             _columns(sub, "--exclude", "never choose these")
         if name in ("reduce", "all", "report"):
             _columns(sub, "--include", "always choose these")

@@ -75,7 +75,7 @@ def _run(arguments: Namespace) -> int:
         return 0
     loaded = _load(arguments)
     words = Words(loaded.names)
-    is_exact = any(map(given.get, ("measure", "as_published", "conflicts")))
+    is_exact = any(map(given.get, ("measure", "radius", "as_published", "conflicts")))
     predicts = given.get("method", "") in (None, "auto", "select") and not is_exact
     predicts |= arguments.command in ("rules", "report")
     table = as_table(loaded, words.table_options(arguments), cuts_decision=predicts)

@@ -182,7 +182,10 @@ def _verdict(verdict: Verdict) -> Report:
 def _approximations(found: Approximations) -> Report:
     kinds = {"": found.classes, "at least ": found.at_least, "at most ": found.at_most}
     lines = [
-        [f"{kind}{label}", *(figure(int(to_host(m).sum())) for m in (s.lower, s.upper, s.boundary))]
+        [
+            f"{kind}{label}",
+            *(figure(to_host(m).sum().item()) for m in (s.lower, s.upper, s.boundary)),
+        ]
         for kind, sets in kinds.items()
         for label, s in sets.items()
     ]

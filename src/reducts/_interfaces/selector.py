@@ -38,7 +38,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     method : str
         Any name that `reduce` takes.
-    measure, significance, as_published, theta, tau, alpha, weights, time_limit
+    measure, radius, significance, as_published, theta, tau, alpha, weights, time_limit
         Options of the method, passed on unless they are None.
     include, exclude, epsilon, max_attributes, backend, device
         As for `greedy`, likewise.
@@ -61,6 +61,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     method: MethodName = "auto"
     _: KW_ONLY
     measure: MeasureName | UserMeasure | None = None
+    radius: float | None = None
     significance: float | None = None
     as_published: bool | None = None
     theta: float | None = None
@@ -86,7 +87,9 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         X = shaped(X)
         validate_data(self, X, y, skip_check_array=True)
         table_options, options = split_options(self)
-        cuts = self.method in ("auto", "select") and not (self.measure or self.as_published)
+        cuts = self.method in ("auto", "select") and not (
+            self.measure or self.radius or self.as_published
+        )
         table = table_of(
             store(X, y, self.backend, self.device, None, cuts_decision=cuts, **table_options)
         )

@@ -11,7 +11,7 @@ from typing import Any
 _METHOD_OPTIONS = (
     "measure", "epsilon", "max_attributes", "as_published", "theta", "tau", "alpha", "time_limit",
     "max_size", "top", "significance", "max_rules", "max_length", "min_support", "kind",
-    "threshold",
+    "threshold", "radius",
 )  # fmt: skip
 
 

@@ -55,6 +55,8 @@ class Measure(ABC):
     is_monotone = True
     """Whether more attributes never score worse. The searches' shortcuts rest on that."""
     sees_bins = False
+    radius: float | None = None
+    """If this has a default, the constructor takes another."""
 
     def __init__(self, table: Encoded, on: Backend) -> None:
         self.table, self.on = table, on

@@ -1,11 +1,12 @@
 """Every measure by name."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from .dominance.entropies import DominanceEntropy, ToleranceEntropy, ToleranceInformation
 from .dominance.measures import Inversions, Quality, Wind
 from .equivalence.measures import Conflicts, Dependency, Entropy
 from .protocol import Measure
+from .similarity.measures import Fuzzy, Neighbourhood
 
 MEASURES: dict[str, type[Measure]] = {
     "conflicts": Conflicts,
@@ -17,11 +18,21 @@ MEASURES: dict[str, type[Measure]] = {
     "dominance_entropy": DominanceEntropy,
     "tolerance_entropy": ToleranceEntropy,
     "tolerance_mi": ToleranceInformation,
+    "neighbourhood": Neighbourhood,
+    "fuzzy": Fuzzy,
 }
 MeasureName: TypeAlias = Literal[
     "conflicts", "dependency", "entropy", "wind", "inversions", "quality",
-    "dominance_entropy", "tolerance_entropy", "tolerance_mi",
+    "dominance_entropy", "tolerance_entropy", "tolerance_mi", "neighbourhood", "fuzzy",
 ]  # fmt: skip
+RegionName: TypeAlias = Literal["dependency", "neighbourhood", "fuzzy"]
+"""The measures of a positive region of the classes."""
+
+
+def region_named(name: RegionName) -> RegionName:
+    if name not in (names := get_args(RegionName)):
+        raise ValueError(f"measure must be one of {', '.join(map(repr, names))} here, not {name!r}")
+    return name
 
 
 def measure_named(name: str) -> type[Measure]:

@@ -13,6 +13,8 @@ from .._measures.dominance.cones import sizes_by_class
 from .._measures.dominance.criteria import Criteria, check_ordered_decision, criteria_of
 from .._measures.equivalence.binning import codes_of
 from .._measures.equivalence.partition import one_block, refine
+from .._measures.registry import RegionName, measure_named, region_named
+from .._measures.similarity.measures import Similarity
 from .._search.shown import Shown
 from .._table.columns import Value
 from .._table.encoded import Encoded
@@ -31,8 +33,9 @@ class Approximation:
     @property
     def boundary(self) -> Array:
         """The rows of `upper` that are not in `lower`."""
-        with computing(near=self.upper):
-            return self.upper & ~self.lower
+        with computing(near=self.upper) as on:
+            is_mask = self.upper.dtype == on.xp.bool
+            return self.upper & ~self.lower if is_mask else self.upper - self.lower
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,8 @@ def approximations(
     subset: ColumnNames | None = None,
     ordered: bool | None = None,
     consistency: float = 1,
+    measure: RegionName = "dependency",
+    radius: float | None = None,
     backend: BackendName = None,
     device: Device = None,
     client: Client = None,
@@ -74,6 +79,9 @@ def approximations(
         A row of a set is in its lower approximation if at least this share of the rows that match
         it (or dominate it, or that it dominates) are in the set too. The upper approximation is
         all that is not in the lower approximation of the other rows.
+    measure, radius
+        With ``"neighbourhood"`` or ``"fuzzy"``, the classes by nearness; see `greedy`. The fuzzy
+        ones are degrees from 0 to 1, not masks.
 
     Examples
     --------
@@ -86,6 +94,13 @@ def approximations(
         raise ValueError(f"consistency must be above 0 and at most 1, not {consistency!r}")
     with working("approximations", X, y, backend, device, client) as job:
         attributes = job.encoder.subset(subset)
+        is_near = issubclass(measure_named(region_named(measure)), Similarity) or radius is not None
+        if is_near and isinstance(near := job.measure(measure, radius), Similarity):
+            if ordered or share < 1:
+                raise ValueError(f"measure={measure!r} takes neither ordered nor consistency")
+            values = job.encoder.decision.values()
+            sets = (Approximation(*near.memberships(attributes, k)) for k in range(len(values)))
+            return Approximations(dict(zip(values, sets, strict=True)))
         found = Approximations()
         if ordered or (ordered is None and _is_ordered(job.encoder)):
             found = _of_unions(job.rows, job.on, attributes, share)

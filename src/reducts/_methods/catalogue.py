@@ -52,6 +52,8 @@ _RIVALS: dict[str, tuple[MeasureName, Callable[[Problem, str], Reduct], tuple[st
     "dominance_entropy": ("dominance_entropy", greedy_reduct, _SEARCH_OPTIONS),
     "tolerance_entropy": ("tolerance_entropy", greedy_reduct, _SEARCH_OPTIONS),
     "tolerance_mi": ("tolerance_mi", partial(greedy_reduct, from_core=False), _SEARCH_OPTIONS),
+    "neighbourhood": ("neighbourhood", greedy_reduct, (*_SEARCH_OPTIONS, "radius")),
+    "fuzzy": ("fuzzy", greedy_reduct, _SEARCH_OPTIONS),
 }
 
 
@@ -61,6 +63,7 @@ def _auto(
     *,
     as_published: bool = False,
     measure: MeasureName | UserMeasure | None = None,
+    radius: float | None = None,
     significance: float = 0.05,
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
@@ -77,8 +80,8 @@ def _auto(
         "device": device,
         "client": client,
     }
-    if measure is not None:
-        return greedy(X, y, measure=measure, **options)
+    if measure is not None or radius is not None:
+        return greedy(X, y, measure=measure or "neighbourhood", radius=radius, **options)
     with working("auto", X, y, backend, device, client, cuts_decision=not as_published) as job:
         if (
             as_published
@@ -106,7 +109,8 @@ MethodName: TypeAlias = Literal[
     "auto", "select",
     "fsdh", "mfdrrs", "handr", "drsa", "greedy", "minimum", "exhaustive", "greedy_forward",
     "quickreduct", "greedy_backward", "pawlak", "johnson", "ebar", "mi_ranking", "max_relevance",
-    "jmi", "mrmr", "dominance_entropy", "tolerance_entropy", "tolerance_mi",
+    "jmi", "mrmr", "dominance_entropy", "tolerance_entropy", "tolerance_mi", "neighbourhood",
+    "fuzzy",
 ]  # fmt: skip
 
 
@@ -122,7 +126,7 @@ def reduce(
     """Run any method by its name, one of `reducts.METHODS`, with the options that it takes.
 
     ``"auto"`` is `select`. It is `fsdh` with `as_published`, without a decision, or on fewer than
-    30 rows, which are too few for any test; and `greedy` with a `measure`.
+    30 rows, which are too few for any test; and `greedy` with a `measure` or a `radius`.
 
     Examples
     --------

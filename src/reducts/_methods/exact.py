@@ -29,6 +29,7 @@ def core(
     y: object = None,
     *,
     measure: MeasureName | UserMeasure = "conflicts",
+    radius: float | None = None,
     exclude: ColumnNames | None = None,
     backend: BackendName = None,
     device: Device = None,
@@ -42,7 +43,7 @@ def core(
     (0, 3)
     """
     with working("core", X, y, backend, device, client) as job:
-        problem = job.pose(measure, exclude=exclude)
+        problem = job.pose(measure, exclude=exclude, radius=radius)
         return problem.encoder.positions(problem.core())
 
 
@@ -189,6 +190,7 @@ def verify(
     *,
     subset: ColumnNames | None = None,
     measure: MeasureName | UserMeasure | None = None,
+    radius: float | None = None,
     exclude: ColumnNames | None = None,
     backend: BackendName = None,
     device: Device = None,
@@ -198,7 +200,7 @@ def verify(
     Parameters
     ----------
     subset : columns or Reduct
-        A `Reduct` brings its exclusions and its measure, unless that is a function.
+        A `Reduct` brings its exclusions, its radius and its measure, unless that is a function.
     measure : str, default "conflicts"
         See `greedy`, also for the other parameters.
 
@@ -212,10 +214,12 @@ def verify(
     which: str | UserMeasure = measure or (
         getattr(subset, "measure", "") if is_exact else "conflicts"
     )
+    if radius is None and isinstance(subset, Reduct) and which == subset.measure:
+        radius = subset.radius
     with working("verify", X, y, backend, device) as job:
         if isinstance(subset, Reduct) and exclude is None:
             exclude = [job.encoder.options.header.names[at] for at in subset.excluded]
-        problem = job.pose(which, exclude=exclude)
+        problem = job.pose(which, exclude=exclude, radius=radius)
         chosen = problem.allowed if subset is None else list(job.encoder.subset(subset))
         if barred := set(chosen).difference(problem.allowed):
             name = job.encoder.name_of(min(barred))

@@ -39,15 +39,21 @@ class Job:
     def rows(self) -> Encoded:
         return in_memory(self.stored)
 
-    def measure(self, which: str | UserMeasure) -> Measure:
+    def measure(self, which: str | UserMeasure, radius: float | None = None) -> Measure:
+        if radius is not None:
+            if callable(which) or measure_named(which).radius is None:
+                raise ValueError(f'radius is for measure="neighbourhood", not {which!r}')
+            return bind(measure_named(which), self.stored, self.on, radius=radius)
         if not callable(which):
             return bind(measure_named(which), self.stored, self.on)
         name = getattr(which, "__name__", type(which).__name__)
         # A result names its measure, and `verify` must not take a function for one of ours.
         return Custom(name + "()" * (name in MEASURES), partial(which, self.table), self.encoder)
 
-    def pose(self, measure: str | UserMeasure, *limits: Any, **named: Any) -> Problem:
-        return pose(self.encoder, self.measure(measure), *limits, **named)
+    def pose(
+        self, measure: str | UserMeasure, *limits: Any, radius: float | None = None, **named: Any
+    ) -> Problem:
+        return pose(self.encoder, self.measure(measure, radius), *limits, **named)
 
 
 @contextmanager

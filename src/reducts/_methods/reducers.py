@@ -21,6 +21,7 @@ def greedy(
     y: object = None,
     *,
     measure: MeasureName | UserMeasure = "conflicts",
+    radius: float | None = None,
     include: ColumnNames | None = None,
     exclude: ColumnNames | None = None,
     epsilon: float = 0,
@@ -35,9 +36,11 @@ def greedy(
     ----------
     X, y : data and decision, or a `Table` alone
     measure : str or function
-        Such as ``"conflicts"``, ``"dependency"``, ``"entropy"``, ``"wind"``, ``"inversions"`` or
-        ``"quality"``. A function ``f(table, subset)`` scores a list of positions, which may be
-        empty; higher is better.
+        Such as ``"conflicts"``, ``"dependency"``, ``"entropy"``, ``"wind"``, ``"inversions"``,
+        ``"quality"``, ``"neighbourhood"`` or ``"fuzzy"``. A function ``f(table, subset)`` scores a
+        list of positions, which may be empty; higher is better.
+    radius : float, default 0.15
+        For ``"neighbourhood"``, as a share of each column's range.
     include : columns, optional
         Always chosen, and never pruned.
     exclude : columns, optional
@@ -60,7 +63,7 @@ def greedy(
     ('outlook', 'windy', 'temperature')
     """
     with working("greedy", X, y, backend, device, client) as job:
-        problem = job.pose(measure, include, exclude, epsilon, max_attributes)
+        problem = job.pose(measure, include, exclude, epsilon, max_attributes, radius=radius)
         return greedy_reduct(problem, "greedy")
 
 

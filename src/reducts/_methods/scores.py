@@ -10,6 +10,7 @@ from .._measures.dominance.cones import class_sums
 from .._measures.dominance.criteria import criteria_of
 from .._measures.equivalence.binning import codes_of
 from .._measures.equivalence.hashing import pair_keys
+from .._measures.registry import RegionName, region_named
 from .._table.options import ColumnNames, whole_number
 from .job import working
 
@@ -40,18 +41,22 @@ def dependency(
     y: object = None,
     *,
     subset: ColumnNames | None = None,
+    measure: RegionName = "dependency",
+    radius: float | None = None,
     backend: BackendName = None,
     device: Device = None,
     client: Client = None,
 ) -> float:
     """γ: the share of rows that agree on `subset` only with rows of their own class.
 
+    With ``measure="neighbourhood"`` or ``"fuzzy"``, rows agree if they are near; see `greedy`.
+
     Examples
     --------
     >>> reducts.dependency(reducts.datasets.toy1(), subset=["b", "d"])
     1.0
     """
-    return _score("dependency", X, y, subset, backend, device, client)
+    return _score(region_named(measure), X, y, subset, backend, device, client, radius)
 
 
 def wind(
@@ -100,9 +105,10 @@ def _score(
     backend: BackendName,
     device: Device,
     client: Client,
+    radius: float | None = None,
 ) -> float:
     with working(name, X, y, backend, device, client) as job:
-        attributes, measure = job.encoder.subset(subset), job.measure(name)
+        attributes, measure = job.encoder.subset(subset), job.measure(name, radius)
         return measure.score(measure.loss(attributes))
 
 

@@ -116,6 +116,7 @@ class Problem(Limits):
             steps=tuple(steps),
             given_up=(loss - self.target) / gain if gain > 0 else float(not in_full),
             discretized=encoder.names(binned),
+            radius=self.measure.radius,
             by_chance=encoder.names(self.measure.by_chance(chosen) if is_testable else ()),
         )
 

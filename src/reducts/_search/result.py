@@ -73,6 +73,8 @@ class Reduct(Shown):
     by_chance : tuple of str
         The chosen columns that on their own separate the classes no better than a random column of
         as many values would. For nominal measures, from 30 rows up.
+    radius : float or None
+        Of the neighbourhood measure.
     """
 
     indices: tuple[int, ...]
@@ -95,6 +97,7 @@ class Reduct(Shown):
     cost: float | None = None
     lower_bound: float | None = None
     by_chance: tuple[str, ...] = ()
+    radius: float | None = None
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -110,7 +113,8 @@ class Reduct(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """All fields as plain values for JSON, with this layout's version under ``"format"``."""
-        return {k: value for k, value in as_json(self).items() if value or k != "by_chance"}
+        optional = ("by_chance", "radius")
+        return {key: value for key, value in as_json(self).items() if value or key not in optional}
 
     def plot(self, ax: Axes = None) -> Axes:
         """Draw the score after each step, and return the Matplotlib axes."""
