@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from .._backend.base import HOST, Array, Backend, even_slices, fetch
+from .._backend.base import HOST, Array, Backend, even_slices, fetch, to_host
 from .._backend.executor import run
 from .._backend.host import seconds
 from .._backend.primitives import take
@@ -78,6 +78,9 @@ def numbers_of(column: Column, ranks: Sequence[int] | None = None) -> Array:
         times = column.levels if ranks is None else column.levels[list(ranks)]
         since = times - HOST.xp.datetime64(0, "s") if times.dtype.kind == "M" else times
         return since / HOST.xp.timedelta64(1, "s")
+    if ranks is None and not isinstance(column.levels, range | tuple):
+        levels = to_host(column.levels)
+        return levels if levels.dtype.kind == "f" else levels.astype(float)
     kind = str(getattr(column.levels, "dtype", "")).rpartition(".")[2]
     values = column.values(ranks)
     values = list(map(seconds, values)) if column.kind == "time" else values

@@ -2,18 +2,19 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from ..._backend.base import HOST, Array, Backend, even_slices, fetch
 from ..._backend.executor import checkpoint, run
-from ..._backend.primitives import at_most, prefix_sums, run_edges, sort, take
 from ..._backend.tallies import scatter_add
 from ..._table.encoded import Encoded
 from ..._table.options import exact_number
 from ..protocol import Measure, State
-from .pairs import Pairs, extended, joined, lowered
+from .lines import nearest_on_lines
+from .pairs import Pairs, extended, joined, lowered, with_each, without_each
 from .points import SAMPLED_PAIRS, Metric, Points, points_of
 from .sweep import Plan, nearest_rivals, pairs_within_reach, plan
 
@@ -55,7 +56,14 @@ class Similarity(Measure):
         return Swept(self, ())
 
     def loss(self, attributes: Sequence[int]) -> int:
-        return self.empty.add(attributes).loss
+        # The core will ask for the pairs of this half, and they hold those of the whole.
+        half = self.empty.add(attributes[len(attributes) // 2 :]).focus(attributes)
+        return half.add(attributes[: len(attributes) // 2]).loss
+
+    @cached_property
+    def listings(self) -> deque[tuple[frozenset[int], "Listed"]]:
+        """The latest short lists. Any larger set's pairs are among theirs."""
+        return deque(maxlen=2)
 
     def score(self, loss: int) -> float:
         return 1 - loss / (self.whole * self.points.rows)
@@ -125,13 +133,19 @@ class Swept(State):
         points, on = self.measure.points, self.measure.on
         if not self.chosen:
             return None
+        for attributes, known in self.measure.listings:
+            if attributes.issubset(self.chosen):
+                return known.add([a for a in self.chosen if a not in attributes])
         pairs = self.plan.share * points.rows**2 * points.sample[0].shape[0] / (2 * SAMPLED_PAIRS)
         most = points.rows * (
             on.tuning.rivals_per_row + points.rows // on.tuning.terms_per_pair // 2
         )
         if not 0 < pairs <= min(most, on.tuning.rival_tiles * min(on.tile, 1 << 22)):
             return None
-        return Listed(self.measure, joined(on, pairs_within_reach(points, self.plan)))
+        found = Listed(self.measure, joined(on, pairs_within_reach(points, self.plan)))
+        if found.pairs.size <= points.rows * on.tuning.rivals_per_row:
+            self.measure.listings.append((frozenset(self.chosen), found))
+        return found
 
     @cached_property
     def loss(self) -> int:
@@ -161,7 +175,7 @@ class Swept(State):
 
     def _alone(self, attributes: Sequence[int]) -> list[int]:
         return self.measure.total(
-            [_nearest_on_lines(self.measure.points, attributes).T], len(attributes)
+            [nearest_on_lines(self.measure.points, attributes).T], len(attributes)
         )
 
 
@@ -172,10 +186,10 @@ class Listed(State):
 
     @cached_property
     def loss(self) -> int:
-        return self._losses(None, 1)[0]
+        return self._losses(with_each, None, 1)[0]
 
-    def add(self, attributes: Sequence[int]) -> State:
-        if not attributes:
+    def add(self, attributes: Sequence[int]) -> "Listed":
+        if not attributes or not self.pairs.size:
             return self
         on, points = self.measure.on, self.measure.points
         sides = points.by_row(attributes)
@@ -188,9 +202,21 @@ class Listed(State):
         batches = [
             candidates[part] for part in even_slices(len(candidates), 4 * on.tile // points.rows)
         ]
-        return [loss for some in batches for loss in self._losses(points.by_row(some), len(some))]
+        return [
+            loss
+            for some in batches
+            for loss in self._losses(with_each, points.by_row(some), len(some))
+        ]
 
-    def _losses(self, sides: Sequence[Array] | None, width: int) -> list[int]:
+    def losses_without(self, attributes: Sequence[int]) -> list[int]:
+        points = self.measure.points
+        if max(self.pairs.size, points.rows) * len(attributes) > points.on.small_tile:
+            return []
+        return self._losses(without_each, points.by_row(attributes), len(attributes))
+
+    def _losses(
+        self, distances: Callable[..., Array], sides: Sequence[Array] | None, width: int
+    ) -> list[int]:
         on, points = self.measure.on, self.measure.points
         parts = self.pairs.parts(on.small_tile // width)
 
@@ -198,32 +224,10 @@ class Listed(State):
             least = on.full((points.rows, width), points.metric.cap, on.xp.int32)
             for part in parts[some]:
                 checkpoint()
-                least = lowered(on, points.metric, least, part, sides, 2)
+                least = lowered(
+                    on, points.metric, least, part[:2], distances(on, points.metric, part, sides)
+                )
             return least
 
         found = run(on, nearest, even_slices(len(parts), max(4, -(-len(parts) // on.threads))))
         return self.measure.total([functools.reduce(on.xp.minimum, found)] if found else [], width)
-
-
-def _nearest_on_lines(points: Points, attributes: Sequence[int]) -> Array:
-    """Along one attribute, a row's nearest rivals lie just outside its run of one class."""
-    on, xp, metric, shape = points.on, points.on.xp, points.metric, (len(attributes), points.rows)
-    values = on.wide(take(on, points.sides[0], on.integers(attributes)))
-    bits = int(xp.max(points.labels)).bit_length()
-    keys = sort(on, values << bits | points.labels)
-    values, labels = keys >> bits, keys & ((1 << bits) - 1)
-    # The lines are laid end to end, out of each other's reach, between two far points.
-    stride = int(xp.max(values)) + metric.step
-    placed = xp.reshape(values + stride * on.arange(shape[0])[:, None], (-1,))
-    padded = xp.concat([on.full(1, -stride), placed, on.full(1, stride * (shape[0] + 1))])
-    flat = xp.reshape(labels, (-1,))
-    edges, run_of = run_edges(on, flat), prefix_sums(on, flat[1:] != flat[:-1])
-    before, after = (take(on, take(on, padded, at), run_of) for at in (edges[:-1], edges[1:] + 1))
-    steps = xp.reshape(at_most(on, xp.minimum(placed - before, after - placed), metric.step), shape)
-    if metric.has_gaps:
-        # Gaps sort last, by class. They match every row, so only their own class can stay apart.
-        is_gap = values >= metric.span
-        lowest = xp.min(xp.where(is_gap, labels, labels[:, -1:]), axis=1, keepdims=True)
-        is_apart = (labels == lowest) & (lowest == labels[:, -1:]) & ~is_gap
-        steps *= on.wide(is_apart | ~is_gap[:, -1:] | (bits == 0))
-    return steps * steps if metric.is_squared else steps

@@ -44,20 +44,27 @@ def extended(on: Backend, metric: Metric, pairs: Pairs, sides: Sequence[Array]) 
     return Pairs(take(on, pairs.left, near), take(on, pairs.right, near), distances)
 
 
+def with_each(on: Backend, metric: Metric, pairs: Pairs, sides: Sequence[Array] | None) -> Array:
+    """The distances with each attribute in turn, or with none."""
+    if sides is None:
+        return pairs.distances[:, None]
+    distances = _terms(on, metric, pairs, sides)
+    distances += pairs.distances[:, None]
+    return distances
+
+
+def without_each(on: Backend, metric: Metric, pairs: Pairs, sides: Sequence[Array]) -> Array:
+    """The distances with all these attributes but one."""
+    terms = _terms(on, metric, pairs, sides)
+    return (row_sums(on, terms, metric.most) + pairs.distances)[:, None] - terms
+
+
 def lowered(
-    on: Backend,
-    metric: Metric,
-    least: Array,
-    pairs: Pairs,
-    sides: Sequence[Array] | None,
-    ends: int,
+    on: Backend, metric: Metric, least: Array, ends: Sequence[Array], distances: Array
 ) -> Array:
-    """`least`, of rows × attributes, after the left or both ends of these pairs have met."""
-    xp, width, distances = on.xp, least.shape[1], pairs.distances[:, None]
-    if sides is not None:
-        distances = _terms(on, metric, pairs, sides)
-        distances += pairs.distances[:, None]
-    for rows in pairs[:ends]:
+    """`least`, of rows × attributes, after the rows at the ends of some pairs have met."""
+    xp, width = on.xp, least.shape[1]
+    for rows in ends:
         cells = xp.nonzero(xp.reshape(distances < take(on, least, rows), (-1,)))[0]
         pair = cells // width
         places = cells + (on.wide(take(on, rows, pair)) - pair) * width

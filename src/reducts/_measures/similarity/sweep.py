@@ -12,7 +12,7 @@ from ..._backend.base import Array, Backend, even_slices, fetch
 from ..._backend.executor import checkpoint, spread
 from ..._backend.primitives import argsort, at_most, take, take_cells
 from ..._backend.tallies import count
-from .pairs import Pairs, extended, joined, lowered
+from .pairs import Pairs, extended, joined, lowered, with_each
 from .points import Metric, Points
 
 _TERMS_PER_SUM = 16
@@ -184,7 +184,7 @@ def _nearest_in_tile(sweep: Sweep, tile: slice) -> tuple[Array, Array]:
     while rows.shape[0]:
         sides = None if trials is None else (take(on, trials, rows), sweep.rivals.trials)
         for part in window.widen(rows, bounds, by).parts(on.small_tile // width):
-            least = lowered(on, metric, least, part, sides, 1)
+            least = lowered(on, metric, least, [part.left], with_each(on, metric, part, sides))
         bounds, by = xp.max(least, axis=1), 3 * by
         is_open = window.has_more(rows, bounds)
         ended, open_ = xp.nonzero(~is_open)[0], xp.nonzero(is_open)[0]
