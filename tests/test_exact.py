@@ -1,5 +1,6 @@
 """The exact searches against brute force, and on the public tables."""
 
+import itertools
 from collections import Counter
 from fractions import Fraction
 from itertools import islice
@@ -203,3 +204,29 @@ def test_epsilon_on_noisy_ratings(public):
 def test_bad_options_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         reducts.minimum_reduct(reducts.datasets.weather(), **options)
+
+
+def test_reducts_flow_where_mmcs_stalls():
+    generator = np.random.default_rng(0)
+    table = reducts.Table(generator.random((150, 150)) < 0.03, generator.integers(2, size=150))
+    found = list(itertools.islice(reducts.all_reducts(table), 20))
+    assert len(set(found)) == 20
+    assert all(reducts.verify(table, subset=reduct) for reduct in found)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_local_search_neither_adds_nor_repeats_a_reduct(seed, monkeypatch):
+    table = reducts.Table(*reference.random_table(seed, rows=25, columns=11), nominal="all")
+    options = {"include": [0] * (seed % 2), "max_size": [None, 5, 6][seed % 3]}
+    alone = sorted(reducts.all_reducts(table, **options))
+    monkeypatch.setattr("reducts._search.enumeration._PATIENCE", 1)
+    assert sorted(reducts.all_reducts(table, **options)) == alone
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lazy_gains_choose_as_fresh_ones_do(seed, monkeypatch):
+    generator = np.random.default_rng(seed)
+    X, y = generator.random((80, 700)) < 0.02 * (1 + seed), generator.integers(3, size=80)
+    lazily = reducts.fsdh(X, y)
+    monkeypatch.setattr("reducts._search.greedy._FIRST_TRIED", 1000)
+    assert lazily == reducts.fsdh(X, y)

@@ -29,6 +29,7 @@ class Tuning:
     """Counting bits beats counting keys up to so many per attribute and word, from so many rows."""
     pairs_per_row: int = 4
     free_pairs: int = 1 << 19
+    most_listed_rows: int = 1 << 21
     fewest_listed_attributes: int = 4
     """Listing conflicts pays once it costs no more than a round or two of counting."""
     words_per_call: int = 6000
@@ -40,6 +41,8 @@ class Tuning:
     """A stripe has as many words as let between these numbers of rows fill a tile."""
     words_of_many_ranks: int = 32
     """With many ranks a stripe's tables grow with its square, and must stay in cache."""
+    few_rows: int = 192
+    """Up to so many are compared with a stripe directly, without tables of its ranks."""
     grid_cells_per_call: int = 10_000
     """What one call costs, when a histogram of ranks is weighed against comparing rows."""
     comparisons_per_pair: int = 32
@@ -67,6 +70,7 @@ CPU = Tuning()
 GPU = replace(
     CPU,
     tile=1 << 25,
+    most_listed_rows=1 << 31,
     # No cache holds a tile, so the larger the launches the better.
     arrays_per_tile=1,
     most_merged_ranks=1 << 14,
@@ -76,7 +80,7 @@ GPU = replace(
 # Without a popcount of its own, Torch is better off counting keys.
 TORCH_GPU = replace(GPU, most_popcounts=0)
 
-CACHE_LINE_COLUMNS = 16
+CACHE_LINE_COLUMNS = 8
 TRANSPOSED_COLUMNS = 512
 """Input is transposed in whole cache lines, and in rectangles that stay in cache."""
 SAMPLED_ROWS_PER_VALUE = 16

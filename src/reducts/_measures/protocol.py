@@ -54,6 +54,8 @@ class Measure(ABC):
     name: str
     is_monotone = True
     """Whether more attributes never score worse. The searches' shortcuts rest on that."""
+    has_shrinking_gains = False
+    """Whether an attribute never gains more once others have been added."""
     sees_bins = False
     radius: float | None = None
     """If this has a default, the constructor takes another."""

@@ -3,8 +3,11 @@
 The search is Murakami and Uno's MMCS. New sets never force a restart: a branch is cut when one of
 its attributes is the only one on no known set, and then the same attributes without that one lie
 in an earlier branch, where whatever refutes them was learnt.
+
+MMCS can spend ages in a branch that holds no reduct. Meanwhile a local search finds others.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,10 +15,12 @@ from itertools import islice
 from .._backend.progress import advance, announce
 from .._measures.protocol import State
 from .difference_sets import DifferenceSets, mask_of, members
+from .greedy import Path, pruned
 from .problem import Problem
 
 _SETS_CONSIDERED = 24
 _CHECKS_BEFORE_FOCUS = 2
+_PATIENCE, _MOST_REMEMBERED = 256, 100_000
 
 
 @dataclass(slots=True)
@@ -39,6 +44,41 @@ def enumerate_reducts(
     if room < 0:
         return
     announce("listing reducts")
+    nearby, met, own = _neighbours(problem, fixed), set[int](), 0
+    for found in _hitting_sets(problem, known, fixed, room):
+        own += found is not None
+        # Once MMCS has shown that it flows, nothing more need be remembered.
+        is_helped = own < _MOST_REMEMBERED
+        reduct = next(nearby, None) if found is None and is_helped else found
+        if reduct is not None and len(reduct) <= len(fixed) + room:
+            if (mask := mask_of(reduct)) not in met:
+                yield sorted(reduct)
+            if is_helped:
+                met.add(mask)
+
+
+def _neighbours(problem: Problem, fixed: list[int]) -> Iterator[list[int] | None]:
+    """The greedy reduct, and then each one's repair without one attribute. None is a miss."""
+    starts, met = deque[tuple[list[int], int]]([(fixed, -1)]), set[int]()
+    while starts:
+        reduct, barred = starts.popleft()
+        path = Path(problem, [a for a in problem.allowed if a != barred])
+        path.add([a for a in reduct if a != barred and a not in problem.include])
+        path.extend()
+        found = pruned(problem, path.chosen, fixed, problem.target)
+        if (mask := mask_of(found)) in met:
+            yield None
+            continue
+        met.add(mask)
+        starts.extend((found, attribute) for attribute in found if attribute not in fixed)
+        yield found
+
+
+def _hitting_sets(
+    problem: Problem, known: DifferenceSets, fixed: list[int], room: int
+) -> Iterator[list[int] | None]:
+    """With a None after each long run of dead ends."""
+    dead_ends = 0
     free = mask_of(problem.allowed) & ~mask_of(fixed)
     stack = [_Node(-1, 0, [], free, state=problem.measure.empty.add(fixed))]
     while stack:
@@ -47,7 +87,8 @@ def enumerate_reducts(
             if known.everything == node.covered:
                 chosen = [*fixed, *(below.attribute for below in stack[1:])]
                 if _state_of(stack).loss <= problem.target:
-                    yield sorted(chosen)
+                    yield chosen
+                    dead_ends = 0
                     stack.pop()
                     continue
                 known.refute(chosen)
@@ -58,6 +99,8 @@ def enumerate_reducts(
         if not node.branches:
             # How much is left cannot be known, so the bar shows only that the search is alive.
             advance(0, 1)
+            if (dead_ends := dead_ends + 1) % _PATIENCE == 0:
+                yield None
             stack.pop()
             continue
         lowest = node.branches & -node.branches

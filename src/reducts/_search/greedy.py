@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from itertools import filterfalse
 
+from .._backend.base import HOST, fetch
 from .._backend.progress import announce
 from .._measures.protocol import State
 from .problem import Problem
 from .result import Action, Reduct, Step, StopReason
+
+_FIRST_TRIED, _UNKNOWN = 128, (1 << 63) - 1
 
 
 class Path:
@@ -21,6 +24,7 @@ class Path:
         self._state = problem.measure.empty
         self._pending: list[int] = []
         self._loss: int | None = None
+        self._gains = HOST.full(len(problem.encoder.attributes), _UNKNOWN)
         self.add(problem.include, action="include")
 
     @property
@@ -49,9 +53,27 @@ class Path:
         """The candidate that leaves the least loss, and that loss."""
         announce(f"choosing attribute {len(self.chosen) + 1}")
         self._state = self.state.focus(self.candidates)
+        if self.problem.measure.has_shrinking_gains and len(self.candidates) > 2 * _FIRST_TRIED:
+            return self._lazily_best()
         losses = self._state.losses(self.candidates)
         least = min(losses)
         return self.candidates[losses.index(least)], least
+
+    def _lazily_best(self) -> tuple[int, int]:
+        """An earlier gain bounds the present one, so most candidates need no second look."""
+        candidates, size = HOST.integers(self.candidates), _FIRST_TRIED
+        gains, is_fresh = self._gains[candidates], HOST.full(len(candidates), False, bool)
+        while not is_fresh[best := int(gains.argmax())]:
+            # A stale gain matters only if it could beat the best fresh one, or tie with it.
+            stale = (~is_fresh & (gains >= gains.max(initial=0, where=is_fresh))).nonzero()[0]
+            if gains[best] < _UNKNOWN and len(stale) > size:
+                bounds = gains[stale]
+                least = HOST.xp.partition(bounds, -size)[-size]
+                stale = HOST.xp.union1d(stale[bounds > least], stale[bounds == least][:size])
+            losses = self._state.losses(fetch(candidates[stale]))
+            gains[stale], is_fresh[stale], size = self.loss - HOST.integers(losses), True, 4 * size
+        self._gains[candidates] = gains
+        return self.candidates[best], self.loss - int(gains[best])
 
     def add(
         self,
@@ -82,6 +104,7 @@ class Path:
         if dropped := [attribute for attribute in reversed(self.chosen) if attribute not in kept]:
             self.chosen = [attribute for attribute in self.chosen if attribute in kept]
             self._state, self._pending, self._loss = problem.measure.empty, list(self.chosen), None
+            self._gains[:] = _UNKNOWN
             self.steps.append(problem.step("drop", dropped, self.loss))
 
     def finish(

@@ -81,8 +81,10 @@ class Blocks(State):
         return self if few or not self.loss else self.measure.as_pairs(self, attributes)
 
     def most_pairs(self, attributes: int) -> int:
-        """How many are worth listing; none on a card without room for copies of the columns."""
+        """How many are worth listing; none without room for the rows' indices and columns."""
         on, partition, columns = self.measure.on, self.partition, self.partition.codes.columns
+        if partition.size > on.tuning.most_listed_rows:
+            return 0
         if on.is_gpu:
             copy = on.xp.iinfo(columns.dtype).bits // 8 * attributes * columns.shape[1]
             if 3 * copy + 256 * partition.size > on.room():
@@ -91,7 +93,7 @@ class Blocks(State):
 
 
 class Conflicts(CellMeasure):
-    name = "conflicts"
+    name, has_shrinking_gains = "conflicts", True
     term = staticmethod(rivals)
 
     def score(self, loss: int) -> float:
