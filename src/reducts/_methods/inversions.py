@@ -3,15 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from statistics import NormalDist
 from typing import Any
 
-from .._backend.base import HOST, Array, Device, fetch, to_host
+from .._backend.base import HOST, Array, Device, even_slices, fetch, to_host
 from .._backend.choice import BackendName
-from .._backend.primitives import sort_stably, take, unsort
+from .._backend.executor import run
+from .._backend.primitives import prefix_sums, sort_stably, take, unsort
 from .._backend.tallies import count
 from .._distributed.cluster import Client
-from .._measures.dominance.cones import candidate_batches, class_sums, inversions
+from .._measures.dominance.cones import inversions
 from .._measures.dominance.criteria import Criteria, check_ordered_decision, criteria_of
 from .._search.result import as_json
 from .._search.shown import Shown
@@ -137,27 +139,37 @@ def _examples(
 
 def _reversed(criteria: Criteria, attributes: Sequence[int]) -> list[int]:
     """Kendall's test of each criterion against the decision, at 1% for all of them together."""
-    on, xp = criteria.on, HOST.xp
     ordered = [attribute for attribute in attributes if len(criteria.members[attribute]) == 1]
     if not ordered:
         return []
-    limit = NormalDist().inv_cdf(_FALSE_ALARMS / len(ordered))
-    classes = HOST.arange(len(criteria.classes))
-    sign = xp.sign(classes - classes[:, None])
-    sums = (class_sums(criteria, (), part, "all") for part in candidate_batches(criteria, ordered))
-    agreement = [excess for part in sums for excess in fetch((to_host(part) * sign).sum((1, 2)))]
+    on, xp, limit = criteria.on, HOST.xp, NormalDist().inv_cdf(_FALSE_ALARMS / len(ordered))
     of_classes = _spread(xp.diff(HOST.integers(criteria.class_edges)))
-    suspects = []
-    for attribute, excess in zip(ordered, agreement, strict=True):
-        if excess < 0:
-            ranks = criteria.high[attribute, :]
-            known = ranks[ranks == criteria.low[attribute, :]]
-            ties = to_host(count(on, known, criteria.widths[attribute]))
-            deviation = math.sqrt(_spread(ties) * of_classes * int(xp.sum(ties)) ** 3 / 9)
-            suspects += [attribute] if excess < limit * deviation else []
-    return suspects
+
+    def suspects(part: slice) -> list[int]:
+        excess, ties = _concordance(criteria, ordered[part])
+        deviations = xp.sqrt(_spread(ties) * of_classes * ties.sum(-1, dtype=float) ** 3 / 9)
+        return list(compress(ordered[part], excess < limit * deviations))
+
+    parts = even_slices(len(ordered), on.small_tile // criteria.rows)
+    return [attribute for found in run(on, suspects, parts) for attribute in found]
 
 
-def _spread(ties: Array) -> float:
+def _concordance(criteria: Criteria, attributes: Sequence[int]) -> tuple[Array, Array]:
+    """On the host: the pairs that agree with the classes less the others, and each rank's rows."""
+    on, xp, index = criteria.on, criteria.on.xp, criteria.on.integers(attributes)
+    width = max(criteria.widths[attribute] for attribute in attributes)
+    high, shape = on.wide(take(on, criteria.high, index)), (len(attributes), width + 1)
+    ranks = xp.where(high == on.wide(take(on, criteria.low, index)), high, width)
+    ranks += on.arange(shape[0])[:, None] * shape[1]
+    lower, excess = on.full((shape[0], width), 0), on.full(shape[0], 0)
+    for members in criteria.classes:
+        own = xp.reshape(count(on, ranks[:, members], math.prod(shape)), shape)[:, :width]
+        below = prefix_sums(on, lower)
+        excess += xp.sum(own * (below[:, :-1] + below[:, 1:] - below[:, -1:]), axis=1)
+        lower += own
+    return to_host(excess), to_host(lower)
+
+
+def _spread(ties: Array) -> Array:
     """The share of the variance of ranks that ties of these sizes leave."""
-    return float(1 - HOST.xp.sum((ties / HOST.xp.sum(ties)) ** 3))
+    return 1 - ((ties / ties.sum(-1, keepdims=True).clip(1)) ** 3).sum(-1)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from ..._backend.base import Array, Backend, even_slices
-from ..._backend.bits import common, count_common, first_bits, pack_at_least, words_for
+from ..._backend.bits import common, count_common, first_bits, pack, pack_at_least, words_for
 from ..._backend.executor import checkpoint
 from ..._backend.primitives import prefix_sums, take, transpose
 from ..._backend.tallies import count, scatter_add
@@ -62,6 +62,7 @@ def cut(criteria: Criteria, whole: Patch) -> list[Patch]:
         return []
     # A table of many ranks grows with the square of its stripe, so those stripes are narrower.
     many = sum(width > FEW_RANKS for width in criteria.widths)
+    many *= whole.height > min(on.tuning.few_rows, FEW_RANKS // 2)
     shortest, longest = (max(1, on.tile // rows) for rows in on.tuning.stripe_rows)
     words = max(shortest, min(longest, on.tile // whole.height))
     while words > 1 and many * words * min(64 * words, max(criteria.widths)) > 4 * on.tile:
@@ -101,6 +102,11 @@ def _factors(
 ) -> Iterator[tuple[Sequence[int], Factor]]:
     widths, limit = criteria.widths, max(FEW_RANKS, (1 << 16) // patch.size)
     pending = sorted(wanted, key=widths.__getitem__)
+    # For a few rows, comparing each is cheaper than a table of all ranks.
+    if patch.height <= criteria.on.tuning.few_rows:
+        start = bisect_right(pending, 2 * patch.height, key=widths.__getitem__)
+        yield from _factors_by_row(criteria, pending[start:], patch)
+        pending = pending[:start]
     while pending and widths[pending[-1]] > limit:
         yield pending[-1:], _factor_of_many_ranks(criteria, pending.pop(), patch)
     while pending:
@@ -114,6 +120,18 @@ def _factors(
             len(alike), criteria.on.large_tile // (width * patch.size), multiple=depth
         ):
             yield from _factors_of_few_ranks(criteria, alike[part], width, depth, patch)
+
+
+def _factors_by_row(
+    criteria: Criteria, wanted: list[int], patch: Patch
+) -> Iterator[tuple[Sequence[int], Factor]]:
+    on, index = criteria.on, criteria.on.arange(patch.height)
+    for part in even_slices(len(wanted), on.large_tile // (patch.height * patch.size)):
+        high = on.xp.stack([criteria.high[criterion, patch.stripe] for criterion in wanted[part]])
+        low = on.xp.stack([criteria.low[criterion, patch.rows] for criterion in wanted[part]])
+        tables = pack(on, high[:, None, :] >= low[:, :, None])
+        for slot, criterion in enumerate(wanted[part]):
+            yield [criterion], Factor(tables[slot, ...], index)
 
 
 def _factors_of_few_ranks(

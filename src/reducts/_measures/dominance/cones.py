@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..._backend.base import Array, slices
+from ..._backend.base import Array, fetch, slices
 from ..._backend.executor import checkpoint, spread
 from ..._backend.primitives import prefix_sums, take, transpose
 from ..._backend.tallies import count
@@ -117,6 +117,11 @@ def _cone_sizes(criteria: Criteria, question: Question) -> Array:
 
 def _sizes_on_bitsets(criteria: Criteria, question: Question) -> Array:
     on, patch = criteria.on, question.patch
+    # In a wide table the first few criteria usually leave no pair for the others to rule out.
+    if len(question.chosen) > 4 * (few := on.tuning.few_criteria):
+        first = replace(question, chosen=question.chosen[:few], candidates=())
+        if not fetch(on.xp.any(_sizes_on_bitsets(criteria, first) > 0)):
+            return on.full((max(1, len(question.candidates)), patch.height), 0)
     chosen = merged_factors(criteria, criteria.of(question.chosen), patch)
     extras = factors_by_attribute(criteria, question.candidates, patch)
     sizes = on.empty((max(1, len(extras)), patch.height), on.xp.int64)
