@@ -134,7 +134,8 @@ def sort_stably(on: Backend, keys: Array, span: int) -> tuple[Array, Array]:
         return take(on, on.wide(keys), order), order
     # Sorting values is several times faster than sorting indices, so the index rides along.
     packed = on.cast(keys, on.key_dtype(span << bits)) << bits
-    packed |= on.arange(keys.shape[0], packed.dtype)
+    del keys
+    packed |= on.arange(packed.shape[0], packed.dtype)
     packed = on.wide(sort(on, packed))
     order = packed & ((1 << bits) - 1)
     packed >>= bits

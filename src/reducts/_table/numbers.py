@@ -51,7 +51,7 @@ def rank_numbers(on: Backend, matrix: Array) -> Ranks:
     batch = max(1, on.tile // rows)
 
     def parts() -> Iterator[Ranks]:
-        at_once = max(tuning.CACHE_LINE_COLUMNS, 8 * on.threads * batch) if is_roomy else batch
+        at_once = max(tuning.CACHE_LINE_COLUMNS, 4 * on.threads * batch) if is_roomy else batch
         for group in slices(width, at_once):
             columns = _by_columns(on, on.adopt(matrix[:, group]))
             tiles = [columns[part, :] for part in even_slices(columns.shape[0], batch)]

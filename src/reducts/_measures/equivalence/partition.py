@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
-from ..._backend.base import Array, Backend, DType, fetch
+from ..._backend.base import HOST, Array, Backend, DType, even_slices, fetch
 from ..._backend.bits import count_bits, pack
+from ..._backend.executor import run
 from ..._backend.primitives import prefix_sums, run_edges, sort_stably, take
 from ..._backend.tallies import count
 
@@ -136,27 +137,34 @@ def refine(partition: Partition, attributes: Sequence[int]) -> Partition:
         while stop < len(attributes) and span * codes.widths[attributes[stop]] <= room:
             span *= codes.widths[attributes[stop]]
             stop += 1
-        keys = block_keys(partition, attributes[done:stop])
         by_counting = suits_counting(codes.on, span * codes.classes, partition.size)
-        partition = (_by_counting if by_counting else _by_sorting)(partition, keys, span)
+        partition = (_by_counting if by_counting else _by_sorting)(
+            partition, attributes[done:stop], span
+        )
         done = stop
     return partition
 
 
-def block_keys(partition: Partition, attributes: Sequence[int]) -> Array:
+def block_keys(partition: Partition, attributes: Sequence[int], part: slice = slice(None)) -> Array:
     """Each row's block and values as the digits of one number, with room for its class."""
-    codes, rows = partition.codes, partition.rows
+    codes, rows, span = partition.codes, partition.rows, part
     on, widths = codes.on, codes.widths
-    digits = [(codes.columns[a, :], widths[a]) for a in attributes if widths[a] > 1]
+    if rows is not None and part != slice(None):
+        # These rows ascend only until they have been sorted by block.
+        rows = rows[part]
+        span = slice(int(on.xp.min(rows)), int(on.xp.max(rows)) + 1)
+        rows = rows - span.start
+    columns = codes.columns[:, span]
+    digits = [(columns[a, :], widths[a]) for a in attributes if widths[a] > 1]
     # Digits merge in the narrowest type that holds them, at a fraction of the cost of int64.
-    if not partition.is_sparse:
+    if rows is None or on.tuning.cells_per_gather * rows.shape[0] >= columns.shape[1]:
         digits = _merged(on, digits, codes.columns.dtype, 1 << 8)
     if rows is not None:
         digits = [(take(on, digit, rows), width) for digit, width in digits]
     if len(digits) > 2:
         digits = _merged(on, digits, on.xp.int32, 1 << 30)
-    span = math.prod(width for _, width in digits) * partition.blocks * codes.classes
-    keys = on.cast(partition.block, on.index_dtype(span))
+    most = math.prod(width for _, width in digits) * partition.blocks * codes.classes
+    keys = on.cast(partition.block[part], on.index_dtype(most))
     for digit, width in digits:
         keys = keys * width
         keys += digit
@@ -178,42 +186,75 @@ def _merged(
     return merged
 
 
-def _by_counting(partition: Partition, keys: Array, span: int) -> Partition:
-    codes, rows, label = partition.codes, partition.rows, partition.label
-    on, xp = codes.on, codes.on.xp
-    cells = on.cast(label, keys.dtype) * span
-    cells += keys
-    parts = xp.reshape(count(on, cells, codes.classes * span), (codes.classes, span))
+def _by_counting(partition: Partition, attributes: Sequence[int], span: int) -> Partition:
+    codes, on, xp = partition.codes, partition.codes.on, partition.codes.on.xp
+    # Each run of rows has a table of its own, which should be small beside it.
+    most = max(on.small_tile, 2 * codes.classes * span)
+    runs = even_slices(partition.size, most) if partition.size > most else [slice(None)]
+
+    def counted(part: slice) -> tuple[Array, Array]:
+        keys = block_keys(partition, attributes, part)
+        cells = _cells(on.cast(partition.label[part], keys.dtype), span, keys)
+        return keys, count(on, cells, codes.classes * span)
+
+    keys, tables = zip(*run(on, counted, runs), strict=True)
+    parts = xp.reshape(sum(tables[1:], tables[0]), (codes.classes, span))
+    del tables
     wholes = xp.sum(parts, axis=0)
     mixed = xp.max(parts, axis=0) < wholes
     numbers = prefix_sums(on, mixed, on.index_dtype(span))
     blocks = fetch(numbers[-1])
-    if blocks < int(xp.count_nonzero(wholes)):
-        kept = xp.nonzero(take(on, mixed, keys))[0]
-        rows, keys, label = partition.positions(kept), take(on, keys, kept), take(on, label, kept)
-    return Partition(codes, rows, take(on, numbers, keys), label, blocks, parts, wholes)
+    all_stay = blocks == int(xp.count_nonzero(wholes))
+
+    def renumbered(at: int) -> list[Array]:
+        if all_stay:
+            return [take(on, numbers, keys[at])]
+        kept = xp.nonzero(take(on, mixed, keys[at]))[0]
+        block = take(on, numbers, take(on, keys[at], kept))
+        kept += runs[at].start or 0
+        return [block, partition.positions(kept), take(on, partition.label, kept)]
+
+    fields = list(zip(*run(on, renumbered, range(len(runs))), strict=True))
+    keys = ()
+    block, *rest = run(on if runs[1:] else HOST, lambda a: xp.concat(a) if a[1:] else a[0], fields)
+    rows, label = rest or (partition.rows, partition.label)
+    return Partition(codes, rows, block, label, blocks, parts, wholes)
 
 
-def _by_sorting(partition: Partition, keys: Array, span: int) -> Partition:
-    codes = partition.codes
-    on, xp = codes.on, codes.on.xp
-    cells = keys * codes.classes
-    cells += partition.label
-    cells, order = sort_stably(on, cells, span * codes.classes)
-    keys = cells // codes.classes
-    new_block = keys[1:] != keys[:-1]
-    clashes = xp.nonzero((cells[1:] != cells[:-1]) & ~new_block)[0]
-    if not clashes.shape[0]:
+def _cells(high: Array, base: int, low: Array) -> Array:
+    cells = high * base
+    cells += low
+    return cells
+
+
+def _by_sorting(partition: Partition, attributes: Sequence[int], span: int) -> Partition:
+    codes, classes = partition.codes, partition.codes.classes
+    on, label = codes.on, partition.label
+    cells, order = sort_stably(
+        on, _cells(block_keys(partition, attributes), classes, label), span * classes
+    )
+    if not (kept := _in_mixed_blocks(on, cells, classes)).shape[0]:
         return _settled(codes)
-    block = prefix_sums(on, new_block)
-    mixed = count(on, take(on, block, clashes), partition.size) > 0
-    kept = xp.nonzero(take(on, mixed, block))[0]
-    cells, order = take(on, cells, kept), take(on, order, kept)
-    keys = take(on, keys, kept)
+    cells = take(on, cells, kept)
+    order = partition.positions(take(on, order, kept))
+    edges, keys = run_edges(on, cells), cells // classes
     block = prefix_sums(on, keys[1:] != keys[:-1])
     blocks = fetch(block[-1]) + 1
-    edges = run_edges(on, cells)
+    keys *= classes
+    cells -= keys
+    del keys, kept
     wholes = take(on, count(on, block, blocks), take(on, block, edges[:-1]))
-    label = cells - keys * codes.classes
-    rows = partition.positions(order)
-    return Partition(codes, rows, block, label, blocks, edges[1:] - edges[:-1], wholes)
+    return Partition(codes, order, block, cells, blocks, edges[1:] - edges[:-1], wholes)
+
+
+def _in_mixed_blocks(on: Backend, cells: Array, classes: int) -> Array:
+    """The places, among sorted cells, of those whose block holds two classes."""
+    keys = cells // classes
+    new_block = keys[1:] != keys[:-1]
+    del keys
+    clashes = on.xp.nonzero((cells[1:] != cells[:-1]) & ~new_block)[0]
+    if not clashes.shape[0]:
+        return clashes
+    block = prefix_sums(on, new_block)
+    mixed = count(on, take(on, block, clashes), cells.shape[0]) > 0
+    return on.xp.nonzero(take(on, mixed, block))[0]
