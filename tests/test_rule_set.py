@@ -25,15 +25,14 @@ LOANS = pd.DataFrame(
 LOANS["risk"] = np.where((LOANS.debt > 40) & (LOANS.job != "nurse"), "bad", "good")
 MODEL = rules(Table(LOANS, target="risk"))
 NEW = {"job": ["cook", "nurse", "pilot", None, "cook"], "debt": [41, 99, 50, 50, None]}
-SCORES = ["bad", "good", "bad", "bad", "good"]
+SCORES = ["bad", "good", "bad", "good", "good"]
 
 
 def test_how_rules_read():
     assert str(MODEL).splitlines() == [
-        "covering: 2 rules for risk, 2 conditions",
-        "  1  IF job = nurse THEN good (60 rows, 100%)",
-        "  2  IF debt > 40 THEN bad (120 rows, 75%)",
-        "     OTHERWISE good (90 rows, 100%)",
+        "covering: 1 rule for risk, 2 conditions",
+        "  1  IF debt > 40 AND job != nurse THEN bad (90 rows, 100%)",
+        "     OTHERWISE good (150 rows, 100%)",
         "The first rule that matches a row decides.",
     ]
     assert MODEL.to_frame()[["support", "recall", "length"]].values.tolist() == [
@@ -103,10 +102,10 @@ def test_saved_rules_score_alike(method, tmp_path):
         ('["debt", ">"', '["dept", ">"', "unknown column, 'dept'"),
         ('">"', '"~"', "'~' in place of"),
         ('">", 40', '">", null', "wrong kind"),
-        ('"=", "nurse"', '"=", "nun"', "no level 'nun'"),
+        ('"!=", "nurse"', '"!=", "nun"', "no level 'nun'"),
         ('["=", "bad"]', '["=", "sad"]', "unknown conclusion"),
         ('"tallies": [', '"tallies": [[1, 1], ', "tallies do not fit"),
-        ('"support": 90', '"support": 121', "rows of rule 2"),
+        ('"support": 90', '"support": 91', "rows of rule 1"),
     ],
 )
 def test_a_damaged_file_is_refused_by_cause(old, new, message, tmp_path):
@@ -144,8 +143,8 @@ def test_from_a_file_to_scores(folder, capsys):
     assert main(["predict", "loans.json", "new.csv", "--output", "out.csv"]) == 0
     assert (folder / "out.csv").read_text().splitlines() == [
         "id;Job;debt;rule;predicted risk;confidence;rule (new)",
-        "007;Nurse;55,5;a;good;0,9939;IF job = nurse THEN good",
-        "'=1+1;cook;40,5;b;bad;0,9931;IF debt > 40 THEN bad",
+        "007;Nurse;55,5;a;good;0,9975;OTHERWISE good",
+        "'=1+1;cook;40,5;b;bad;0,9931;IF debt > 40 AND job != nurse THEN bad",
     ]
     assert main(["predict", "loans.json", "new.csv", "--output", "new.csv"]) == 2
 

@@ -10,6 +10,8 @@ from .space import Rows
 
 _CLEAN_PRICE, _NOISE_PRICE = 0.15, 0.9
 """The share of its bits that a condition must earn, and how much more on a table of pure noise."""
+_READABLE = 0.05
+"""A list without exceptions may cost so much more."""
 _PASSES = 3
 _REMEMBERED_BITS = 1 << 30
 
@@ -64,6 +66,14 @@ def trimmed(pool: Candidates, drafts: Sequence[Draft], most: int) -> list[Draft]
     verdict = judge(everyone, [], _CLEAN_PRICE)
     for _ in range(_PASSES):
         verdict = judge(everyone, sorted(verdict.worth), penalty_at(verdict.errors))
+    # Exceptions that conclude the default make the rules below hard to read, so they must pay.
+    if any(space.classes[drafts[at].label] == default for at in verdict.worth):
+        others = [at for at in everyone if space.classes[drafts[at].label] != default]
+        penalty = penalty_at(verdict.errors)
+        plain = judge(others, others if len(others) <= remembered else [], penalty)
+        plain = judge(others, sorted(plain.worth), penalty)
+        costs = [it.errors + penalty * _size(it, drafts) for it in (plain, verdict)]
+        verdict = plain if costs[0] <= costs[1] * (1 + _READABLE) else verdict
     # A rule's worth depends on the others, so those over the limit go a few at a time.
     while True:
         size = min(len(verdict.worth), max(most, len(verdict.worth) * 7 // 8))
@@ -76,3 +86,8 @@ def trimmed(pool: Candidates, drafts: Sequence[Draft], most: int) -> list[Draft]
 def _net(changed: Rows, right: Rows) -> int:
     """The rows that a change puts right, less those that it spoils."""
     return changed.bit_count() - 2 * (changed & right).bit_count()
+
+
+def _size(verdict: Verdict, drafts: Sequence[Draft]) -> float:
+    """In conditions, of which a conclusion counts as half."""
+    return sum(len(drafts[at].tests) + 0.5 for at in verdict.worth)

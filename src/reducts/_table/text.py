@@ -32,6 +32,8 @@ _FIGURES = {
     )
     for mark, other in ((".", ","), (",", r"\."))
 }
+_EVIDENT = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?", re.A)
+"""Most cells: whole, or with a point that cannot stand for thousands."""
 _CODE = re.compile(r"0\d{2,}|\d{19,}")
 _BOUND = re.compile(r"[<>≤≥~]=? ?[\d.,]+")
 _TRUTHS = {"true": True, "false": False}
@@ -67,6 +69,8 @@ class Figure(NamedTuple):
 
 
 def figure_in(cell: object) -> Figure:
+    if isinstance(cell, str) and _EVIDENT.fullmatch(cell):
+        return Figure(cell, "", "." if "." in cell else ".,")
     text = unicodedata.normalize("NFKC", str(cell)).strip().replace("−", "-")
     unit = "".join(_UNIT.findall(text)).strip()
     bare = re.sub(r"^\((.*)\)$", r"-\1", _UNIT.sub("", text).strip()).replace("- ", "-")

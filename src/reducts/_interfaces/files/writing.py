@@ -12,7 +12,7 @@ import polars as pl
 
 from ..._backend.choice import require
 from ..._table.storage import write_whole
-from ..._table.text import figure_in, is_blank, read_levels
+from ..._table.text import PLAIN_FRACTIONAL, figure_in, is_blank, read_levels
 from .layout import ESCAPED
 from .loaded import Loaded
 
@@ -61,7 +61,8 @@ def _inert(column: pl.Series) -> pl.Series:
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return column
     column = column.cast(pl.String)
-    risky = column.filter(column.str.contains(f"^{ESCAPED}")).unique()
+    risky = column.filter(column.str.contains(f"^{ESCAPED}"))
+    risky = risky.filter(~risky.str.contains(f"^{PLAIN_FRACTIONAL}$")).unique()
     return column.replace({cell: f"'{cell}" for cell in risky if not figure_in(cell).marks})
 
 
