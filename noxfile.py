@@ -91,5 +91,7 @@ def package(session):
 def benchmarks(session):
     """Time the library beside its peers. Arguments after -- go to `python -m benchmarks`."""
     programs = environment(session, "scikit-rough", "scikit-rough", "scikit-learn<1.7")
+    fuzzy = environment(session, "frlearn", "fuzzy-rough-learn")
+    peers = "--scikit-rough", str(programs / "python"), "--frlearn", str(fuzzy / "python")
     run(session, "-m", "compileall", "-q", "src")
-    run(session, "-m", "benchmarks", "--scikit-rough", str(programs / "python"), *session.posargs)
+    run(session, "-m", "benchmarks", *peers, *session.posargs)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import accuracy, cluster, core, features, rules, selection, tables
+from . import accuracy, cliffs, cluster, core, features, jobs, rules, selection, similarity, tables
 from .timing import Section, machine
 
 SECTIONS = {
@@ -11,9 +11,16 @@ SECTIONS = {
     for run in (
         *(selection.selection, selection.selection_speed),
         *(rules.rule_peers, rules.rule_trees, rules.rule_orders, rules.rule_scoring),
-        *(core.reducers, core.counting, core.hashing, core.dominance),
-        *(core.scaling, core.shapes, core.torch_cpu),
-        *(features.interfaces, features.exact, features.incremental, features.rankers),
+        *(similarity.similarity, similarity.similarity_tall, similarity.similarity_accuracy),
+        *(core.reducers, core.small_tables, core.counting, core.hashing, core.dominance),
+        *(core.scaling, core.shapes, cliffs.cliffs, cliffs.tall_memory, core.torch_cpu),
+        *(
+            features.interfaces,
+            jobs.whole_job,
+            features.exact,
+            features.incremental,
+            features.rankers,
+        ),
         *(cluster.cluster, cluster.shards, accuracy.accuracy, features.stability),
     )
 }
@@ -24,6 +31,7 @@ def main():
     parser.add_argument("sections", nargs="*", help=f"some of {', '.join(SECTIONS)}")
     parser.add_argument("--data", type=Path, default=tables.DATA, help="a folder of CSVs")
     parser.add_argument("--scikit-rough", metavar="PYTHON", help="an interpreter that has it")
+    parser.add_argument("--frlearn", metavar="PYTHON", help="one that has fuzzy-rough-learn")
     parser.add_argument("--rscript", metavar="RSCRIPT", help="an Rscript that has praznik")
     parser.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     options = parser.parse_args()

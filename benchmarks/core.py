@@ -57,6 +57,16 @@ def reducers(out, options):
     )
 
 
+def small_tables(out, options):
+    out.table("Table", "scikit-rough", "`fsdh`", "`mfdrrs`")
+    shapes = [(150, 8, 2), (1000, 11, 3), (28_000, 6, 18)]
+    made = [(f"{n:,} × {m}, {k} classes", *make_nominal(n, m, classes=k)) for n, m, k in shapes]
+    for name, X, y in [*tables.public(options.data, ["tic-tac-toe", "car", "nursery"]), *made]:
+        peer = peers.scikit_rough(options.scikit_rough, X, y)[1]
+        elapsed = [checked_time(reducer, X, y)[1] for reducer in REDUCERS]
+        out.row(name, seconds(peer), *(f"{seconds(t)} ({times(over(peer, t))})" for t in elapsed))
+
+
 def counting(out, options):
     out.table("Table", "`mutual_info_classif`", "`mfdr`", "Ratio", "On one thread", "Peak memory")
     for name, X, y in tables.generated():
