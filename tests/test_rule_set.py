@@ -35,10 +35,7 @@ def test_how_rules_read():
         "     OTHERWISE good (150 rows, 100%)",
         "The first rule that matches a row decides.",
     ]
-    assert MODEL.to_frame()[["support", "recall", "length"]].values.tolist() == [
-        [60, 0.4, 1],
-        [90, 1, 1],
-    ]
+    assert MODEL.to_frame()[["support", "recall", "length"]].values.tolist() == [[90, 1, 2]]
 
 
 @pytest.mark.parametrize(
