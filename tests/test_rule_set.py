@@ -66,6 +66,17 @@ def test_unfit_rows_are_refused(new, message):
         MODEL.predict(new)
 
 
+@pytest.mark.parametrize(
+    ("values", "kinds"),
+    [([0.1, 0.7], ("f4", "f8")), (["2024-01-01", "2024-02-01"], ("M8[D]", "M8[ns]"))],
+)
+def test_equality_holds_across_precisions(values, kinds):
+    old, new = ({"a": np.array(values * 10, kind)} for kind in kinds)
+    found = rules(old, [0, 1] * 10)
+    assert found[0].premise == f"a = {values[found[0].decision]}"
+    assert found.predict(new).tolist() == [0, 1] * 10
+
+
 def test_ordered_levels_compare_by_their_order():
     order = ["poor", "fair", "good", "great", "superb"]
     grades = {"grade": ["poor", "fair", "great", "superb"] * 10}

@@ -46,9 +46,15 @@ def _condition(encoder: Encoder, bins: Bins | None, test: Test, is_observed: boo
         return _in_bin(name, column, bins, low)
     if operator in ("<=", ">") and not is_observed:
         return Condition(name, operator, threshold(column, high))
-    if operator in ("=", "!="):
+    if operator in ("=", "!=") and not _is_continuous(encoder, attribute):
         return Condition(name, operator, column.values([low])[0])
     return Condition(name, operator, level_of(column, low if operator == ">=" else high))
+
+
+def _is_continuous(encoder: Encoder, attribute: int) -> bool:
+    """Whether even equality goes by number, since new rows may come in another precision."""
+    kind = encoder.columns[attribute].kind
+    return kind == "time" or (kind == "fractional" and is_ordinal(encoder, attribute))
 
 
 def _in_bin(name: str, column: Column, bins: Bins, index: int) -> Condition:
@@ -64,13 +70,11 @@ def _in_bin(name: str, column: Column, bins: Bins, index: int) -> Condition:
 
 
 def level_of(column: Column, code: int) -> Value:
+    """In its shortest spelling, a float32 is still itself."""
+    if column.kind == "fractional" and (number := numbers_of(column, [code])).dtype == "float32":
+        return float(str(number[0]))
     value: Value = column.values([code])[0]
-    # In its shortest spelling, a float32 is still itself.
-    return (
-        float(str(numbers_of(column, [code])[0]))
-        if isinstance(value, float) and column.is_numeric
-        else value
-    )
+    return value
 
 
 def threshold(column: Column, code: int) -> Value:
@@ -97,8 +101,8 @@ def needed_by(encoder: Encoder, found: Sequence[Found], rules: Sequence[Rule]) -
     columns, measurements = list[Column](), []
     for attribute in sorted(operators):
         column, used = encoder.columns[attribute], operators[attribute]
-        has_numbers = column.is_numeric or column.kind == "time"
-        if has_numbers and (used & _ORDERING or not used & {"=", "!="}):
+        needs_no_levels = column.is_numeric and (used & _ORDERING or not used & {"=", "!="})
+        if needs_no_levels or _is_continuous(encoder, attribute):
             measurements.append(len(columns))
             columns.append(Column((0,), 1, column.kind, form=column.form))
         else:

@@ -87,13 +87,10 @@ def _sweeps(
 
     sizes, is_small = fetch(count(on, labels, int(xp.max(labels)) + 1)), labels >= 0
     large = [label for label, size in enumerate(sizes) if 4 * size >= points.rows]
-    left = points.rows
     for label in large:
         is_small = is_small & (is_rival := labels != label)
-        left -= sizes[label] * (once or label == large[0])
-        if left:
-            rivals = side(is_small if once else is_rival, 1)
-            yield Sweep(on, points.metric, side(~is_rival, 0), rivals, None)
+        if bool(xp.any(are_met := is_small if once else is_rival)):
+            yield Sweep(on, points.metric, side(~is_rival, 0), side(are_met, 1), None)
     small = sum(size > 0 for size in sizes) - len(large)
     if small > once:
         rivals = side(is_small if once else labels >= 0 if small > 1 else ~is_small, 1)
@@ -168,10 +165,8 @@ class Window:
         pairs = Pairs(left, right, on.cast(take(on, xp.reshape(distances, (-1,)), cells), xp.int32))
         if own.tail is None:
             return pairs
-        sides, parts = (
-            (take(on, own.tail, rows), rivals.tail),
-            pairs.parts(on.tile // own.tail.shape[1]),
-        )
+        sides = take(on, own.tail, rows), rivals.tail
+        parts = pairs.parts(on.tile // own.tail.shape[1])
         return joined(on, [extended(on, metric, part, sides) for part in parts])
 
 
