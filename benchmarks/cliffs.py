@@ -22,7 +22,7 @@ def first_reducts(generator):
     for count in (1, 100):
         ours = partial(lambda count: list(islice(reducts.all_reducts(X, y), count)), count)
         yield (
-            f"The first {count:,} of `all_reducts`, 150 × 150 bits",
+            f"`all_reducts`, up to number {count}, 150 × 150 bits",
             ours,
             "`fsdh`",
             partial(reducts.fsdh, X, y),
