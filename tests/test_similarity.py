@@ -168,6 +168,6 @@ def test_refusals(call, options, message):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_a_cluster_gives_the_same(measure):
     distributed, table = pytest.importorskip("distributed"), Table(*mixed(3, 900, 6), nominal=1)
-    options = {"processes": False, "n_workers": 2, "dashboard_address": None}
+    options = {"processes": False, "n_workers": 2, "dashboard_address": "127.0.0.1:0"}
     with distributed.Client(**options) as client, reducts.settings(tile=1 << 17):
         assert greedy(table, measure=measure, client=client) == greedy(table, measure=measure)
