@@ -83,7 +83,9 @@ def test_candidates_score_the_same_counted_or_listed(on, measure, rows, values, 
     table = reducts.Table(X, y, nominal="all")
     with working("test", table, None, on.options["backend"], on.options["device"]) as job:
         eager = replace(job.on.tuning, pairs_per_row=1 << 20, free_ordered_pairs=1 << 30)
-        eager = replace(job.on, tuning=replace(eager, grid_cells_per_call=1 << 40))
+        eager = replace(
+            job.on, tuning=replace(eager, grid_cells_per_call=1 << 40, loose_share=1 << 40)
+        )
         bound, listing = job.measure(measure), replace(job, on=eager).measure(measure)
         for chosen in ([], [2], [0, 2, 3], list(range(7))):
             scores = [float(reference.score(measure, X, y, [*chosen, a])) for a in candidates]

@@ -5,10 +5,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
+from itertools import accumulate
 from typing import Any, Protocol, TypeVar
 
 from .allocator import keep_freed_memory
-from .base import Backend, slices
+from .base import Array, Backend, even_slices, slices
 from .progress import advance
 
 
@@ -38,7 +39,42 @@ class _Abandoned(Exception):
 
 def run(on: Backend, work: Callable[[Tile], Result], tiles: Sequence[Tile]) -> list[Result]:
     """The results of `work` on each tile, in order, computed in this process."""
-    return _run(on, work, tiles, 0, len(tiles))
+    keep_freed_memory()
+    return [work(tiles[0])] if len(tiles) == 1 else _run(on, work, tiles, 0, len(tiles))
+
+
+def in_pieces(on: Backend, work: Callable[[slice], Array], size: int, dtype: object) -> Array:
+    """A vector of which `work` gives each piece, so that a long one is made on threads."""
+    if size <= on.small_tile:
+        return on.cast(work(slice(0, size)), dtype)
+    vector = on.empty((size,), dtype)
+
+    def fill(part: slice) -> None:
+        vector[part] = on.cast(work(part), dtype)
+
+    run(on, fill, even_slices(size, on.small_tile))
+    return vector
+
+
+def joined(on: Backend, pieces: list[list[Array]]) -> list[Array]:
+    """Each field of some pieces as one vector. It takes them over, to hold only one field twice."""
+    if len(pieces) == 1:
+        return pieces[0]
+
+    def next_field() -> Array:
+        parts = [piece.pop(0) for piece in pieces]
+        if on.threads == 1:
+            return on.xp.concat(parts)
+        edges = [0, *accumulate(part.shape[0] for part in parts)]
+        vector = on.empty((edges[-1],), parts[0].dtype)
+
+        def fill(at: int) -> None:
+            vector[edges[at] : edges[at + 1]] = parts[at]
+
+        run(on, fill, range(len(parts)))
+        return vector
+
+    return [next_field() for _ in range(len(pieces[0]))]
 
 
 def spread(

@@ -11,6 +11,7 @@ from typing import Any, Concatenate, ParamSpec
 from . import cuda
 from .base import HOST, Array, Backend, DType, fetch, slices
 from .choice import computing
+from .executor import in_pieces, run
 
 Arguments = ParamSpec("Arguments")
 
@@ -118,7 +119,15 @@ def all_octets(on: Backend, integers: Array) -> Array:
 
 @numpy_on_cpu
 def sort(on: Backend, array: Array) -> Array:
-    return on.xp.sort(array, axis=-1, stable=False)
+    if on.name != "numpy":
+        return on.xp.sort(array, axis=-1, stable=False)
+    pieces = [ordered := array.copy()]
+    # Finding the median costs an eighth of a sort, and leaves two halves that sort on their own.
+    while len(pieces) < on.threads and array.ndim == 1 and len(pieces[0]) > on.small_tile // 2:
+        run(on, lambda piece: piece.partition(len(piece) // 2), pieces)
+        pieces = [half for it in pieces for half in (it[: len(it) // 2], it[len(it) // 2 :])]
+    run(on, on.xp.ndarray.sort, pieces)
+    return ordered
 
 
 @numpy_on_cpu
@@ -128,18 +137,21 @@ def argsort(on: Backend, array: Array, *, stable: bool) -> Array:
 
 def sort_stably(on: Backend, keys: Array, span: int) -> tuple[Array, Array]:
     """Keys below `span` in order, and where each came from."""
-    bits = keys.shape[0].bit_length()
+    bits = (size := keys.shape[0]).bit_length()
     if span << bits >= 1 << 63:
         order = argsort(on, keys, stable=True)
         return take(on, on.wide(keys), order), order
     # Sorting values is several times faster than sorting indices, so the index rides along.
-    packed = on.cast(keys, on.key_dtype(span << bits)) << bits
-    del keys
-    packed |= on.arange(packed.shape[0], packed.dtype)
-    packed = on.wide(sort(on, packed))
-    order = packed & ((1 << bits) - 1)
-    packed >>= bits
-    return packed, order
+    dtype = on.key_dtype(span << bits)
+
+    def with_index(part: slice) -> Array:
+        packed = on.cast(keys[part], dtype) << bits
+        packed |= on.xp.arange(part.start, part.stop, dtype=dtype, device=on.device)
+        return packed
+
+    packed = sort(on, in_pieces(on, with_index, size, dtype))
+    order = in_pieces(on, lambda part: packed[part] & ((1 << bits) - 1), size, on.xp.int64)
+    return in_pieces(on, lambda part: packed[part] >> bits, size, on.xp.int64), order
 
 
 @numpy_on_cpu

@@ -22,6 +22,11 @@ class Tuning:
     table_per_row: int = 3
     free_table: int = 2048
     """Counting beats sorting while its table has at most so many entries per row, plus these."""
+    loose_share: int = 24
+    most_loose_attributes: int = 16
+    """Up to a tile's so-manyth of cells, a few rounds cost less than tidying and listing would."""
+    batch_share: int = 4
+    """Up to a tile's so-manyth of cells, leaving out each attribute at once beats halving."""
     cells_per_call: int = 1 << 18
     """Below this, padding narrow columns to the widest costs less than a call of their own."""
     most_popcounts: int = 36

@@ -86,10 +86,8 @@ def find_ratios(table: Stored, on: Backend) -> Ratios:
         return fisher_ratios(
             shards.squared_counts(table.encoder.everything), fetch(shards.class_sizes)
         )
-    rows = in_memory(table)
-    return fisher_ratios(
-        squared_counts(all_rows(codes_of(rows, on)), rows.encoder.everything), rows.class_sizes(on)
-    )
+    codes = codes_of(in_memory(table), on)
+    return fisher_ratios(squared_counts(codes, table.encoder.everything), fetch(codes.class_sizes))
 
 
 def find_groups(table: Stored, on: Backend) -> Groups:

@@ -41,7 +41,7 @@ class Shape:
         index = None if index is None else on.wide(on.adopt(index))
         label = codes.labels if index is None else take(on, codes.labels, index)
         block = on.full(label.shape[0], 0) if block is None else on.wide(on.adopt(block))
-        return Partition(codes, index, block, label, blocks, None, None)
+        return Partition(codes, index, block, label, blocks)
 
 
 @dataclass(frozen=True)

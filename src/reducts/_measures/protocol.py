@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from .._backend.base import HOST, Backend
 from .._backend.executor import run
@@ -116,30 +116,40 @@ class Chosen(State):
         return self.measure.focus(self, attributes)
 
 
+Question: TypeAlias = tuple[State, Sequence[int], Sequence[int]]
+"""With these attributes added to a state, which of those others are needed?"""
+
+
 def indispensable(
     empty: State, attributes: Sequence[int], loss: int, among: Sequence[int], on: Backend = HOST
 ) -> list[int]:
-    """The core of a monotone measure, in m log m refinements. Halves run on the threads of `on`."""
+    """The core of a monotone measure, in m log m refinements, on the threads of `on`."""
+    found: list[int] = []
 
-    def search(state: State, open_: Sequence[int]) -> list[int]:
-        if state.loss <= loss:
-            return []
-        if len(open_) == 1:
-            return list(open_)
-        state = state.focus(open_)
-        if losses := state.losses_without(open_):
-            return [a for a, without in zip(open_, losses, strict=True) if without > loss]
-        # Whatever one half settles needs nothing from the other.
-        halves = open_[: len(open_) // 2], open_[len(open_) // 2 :]
-
-        def within(half: int) -> list[int]:
-            return search(state.add(halves[1 - half]), halves[half])
-
-        # Inside `run` the kernels would lose their own threads.
-        first, second = run(on, within, (0, 1)) if on.threads > 1 else map(within, (0, 1))
-        return first + second
-
-    if not among:
+    def answer(question: Question) -> list[Question]:
+        """Or else two smaller ones: whatever one half settles needs nothing from the other."""
+        state, open_ = question[0].add(question[1]), question[2]
+        if not (losses := state.losses_without(open_)):
+            if state.loss <= loss:
+                return []
+            if len(open_) == 1:
+                losses = [state.loss]
+            elif not (losses := (state := state.focus(open_)).losses_without(open_)):
+                first, second = open_[: len(open_) // 2], open_[len(open_) // 2 :]
+                return [(state, second, first), (state, first, second)]
+        found.extend(a for a, without in zip(open_, losses, strict=True) if without > loss)
         return []
+
+    def exhaust(question: Question) -> None:
+        for smaller in answer(question):
+            exhaust(smaller)
+
     asked = set(among)
-    return sorted(search(empty.add([a for a in attributes if a not in asked]), among))
+    pending: list[Question] = (
+        [(empty, [a for a in attributes if a not in asked], among)] if among else []
+    )
+    # Until there is a question for each thread, the kernels have all of them.
+    while 0 < len(pending) < on.threads:
+        pending = [smaller for question in pending for smaller in answer(question)]
+    run(on, exhaust, pending)
+    return sorted(found)

@@ -52,6 +52,8 @@ class Path:
     def best(self) -> tuple[int, int]:
         """The candidate that leaves the least loss, and that loss."""
         announce(f"choosing attribute {len(self.chosen) + 1}")
+        if len(self.candidates) == 1:
+            return self.candidates[0], self.problem.target
         self._state = self.state.focus(self.candidates)
         if self.problem.measure.has_shrinking_gains and len(self.candidates) > 2 * _FIRST_TRIED:
             return self._lazily_best()

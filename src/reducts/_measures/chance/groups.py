@@ -40,7 +40,7 @@ class LocalGroups:
         flat = on.cast(on.adopt(lookup.T.ravel()), on.xp.int32)
         cells = on.wide(partition.block) * lookup.shape[0] + partition.codes.columns[attribute, :]
         block, blocks = take(on, flat, cells), int(lookup.max()) + 1
-        return LocalGroups(replace(partition, block=block, blocks=blocks))
+        return LocalGroups(replace(partition, block=block, blocks=blocks, sizes=None))
 
     def sample(self, attributes: Sequence[int], rows: Array) -> Array:
         codes, rows = self.partition.codes, self.partition.codes.on.adopt(rows)

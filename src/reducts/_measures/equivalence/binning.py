@@ -16,7 +16,7 @@ from ..._table.encoded import Encoded
 from ..._table.encoder import Encoder
 from ..._table.logarithms import logarithms
 from ..._table.options import Binning
-from .partition import Codes, one_block, refine, rivals
+from .partition import Codes, one_block, rivals, split
 
 _MOST_CONFLICTS = 20
 """After MDLP, at most one in this many pairs with different decisions may still be in conflict."""
@@ -74,7 +74,7 @@ def bins_of(table: Encoded, on: Backend) -> dict[int, Bins]:
 
     def conflicts_under(bins: Mapping[int, Bins]) -> tuple[int, int]:
         whole = one_block(with_bins(table, on, bins))
-        return whole.total(rivals), refine(whole, table.encoder.everything).total(rivals)
+        return whole.total(rivals), split(whole, table.encoder.everything).total(rivals)
 
     return table.once("bins", lambda: choose_bins(on, table.encoder, count, conflicts_under))
 

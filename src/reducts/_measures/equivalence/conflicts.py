@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..._backend.base import Array, Backend, even_slices
-from ..._backend.executor import run
+from ..._backend.executor import joined, run
 from ..._backend.primitives import prefix_sums, run_edges, sort_stably, take, take_cells
 from ..._backend.tallies import scatter_add
 from ..listed import WITNESSES_EXAMINED, evenly, flags, smallest_witnesses
 from ..pairs import Relation
 from ..protocol import Witness, Witnesses
-from .partition import Codes, Partition, one_block, refine
+from .partition import Codes, Partition, cell_keys, one_block, refine
+from .runs import whole_blocks
 
 _MOST_REFINEMENTS = 64
 
@@ -28,15 +29,18 @@ class Grouping:
 
 
 def group(partition: Partition) -> Grouping:
-    on, classes = partition.codes.on, partition.codes.classes
-    cells = on.wide(partition.block) * classes + partition.label
-    cells, order = sort_stably(on, cells, partition.blocks * classes)
+    on, bits = partition.codes.on, partition.codes.label_bits
+    keys, order = sort_stably(on, cell_keys(partition), partition.blocks << bits)
 
-    def limits(ordered: Array) -> tuple[Array, Array]:
-        edges, run = run_edges(on, ordered), prefix_sums(on, ordered[1:] != ordered[:-1])
-        return take(on, edges, run), take(on, edges[1:], run)
+    def limits(ordered: Array, offset: int) -> list[Array]:
+        edges, run = run_edges(on, ordered) + offset, prefix_sums(on, ordered[1:] != ordered[:-1])
+        return [take(on, edges, run), take(on, edges[1:], run)]
 
-    return Grouping(partition.positions(order), *limits(cells), *limits(cells // classes))
+    def fields(part: slice) -> list[Array]:
+        cells, blocks = limits(keys[part], part.start), limits(keys[part] >> bits, part.start)
+        return [partition.positions(order[part]), *cells, *blocks]
+
+    return Grouping(*joined(on, run(on, fields, whole_blocks(on, keys, bits))))
 
 
 def equality(on: Backend, columns: Array, attributes: Sequence[int], rows: Array) -> Relation:
@@ -51,14 +55,18 @@ def equality(on: Backend, columns: Array, attributes: Sequence[int], rows: Array
     return lambda left, right: take(on, values, left) == take(on, values, right)
 
 
-def conflicting(on: Backend, grouping: Grouping) -> tuple[Array, Array]:
-    """Each pair of one block and two classes, as indices into ``grouping.rows``."""
-    later = grouping.block_stop - grouping.cell_stop
-    starts = prefix_sums(on, later)
-    left = on.xp.repeat(on.arange(later.shape[0]), later)
-    right = take(on, grouping.cell_stop - starts[:-1], left)
-    right += on.arange(left.shape[0])
-    return left, right
+def conflicting(on: Backend, grouping: Grouping) -> list[Array]:
+    """Each pair of one block and two classes, as two indices into ``grouping.rows``."""
+
+    def pairs_from(part: slice) -> list[Array]:
+        later = grouping.block_stop[part] - grouping.cell_stop[part]
+        left = on.xp.repeat(on.arange(later.shape[0]), later)
+        right = take(on, grouping.cell_stop[part] - prefix_sums(on, later)[:-1], left)
+        right += on.arange(left.shape[0])
+        left += part.start
+        return [left, right]
+
+    return joined(on, run(on, pairs_from, even_slices(grouping.rows.shape[0], on.small_tile)))
 
 
 def rival(on: Backend, grouping: Grouping, row: Array, number: Array) -> Array:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import accumulate, chain
+from operator import mul
 from typing import Literal
 
 from ..._backend.base import HOST, Array, Backend, even_slices, fetch
@@ -11,7 +12,8 @@ from ..._backend.bits import count_bits, count_shared, pack_equal, words_for
 from ..._backend.executor import run
 from ..._backend.primitives import digits, prefix_sums, sort, take, take_cells
 from ..._backend.tallies import count, count_grid
-from .partition import Codes, Partition, Term, suits_counting
+from .partition import Codes, Partition, Term, all_rows, cell_keys, suits_counting
+from .runs import cell_runs
 
 
 @dataclass(frozen=True)
@@ -98,20 +100,41 @@ def split_sums(partition: Partition, attributes: Sequence[int], term: Term) -> l
     """For each attribute, the sum of `term` over the cells that refining by it would give."""
     if not partition.blocks:
         return [0] * len(attributes)
-    on, xp, classes = partition.codes.on, partition.codes.on.xp, partition.codes.classes
+    on, bits = partition.codes.on, partition.codes.label_bits
 
     def work(batch: Batch) -> Array:
         if batch.route != "sort":
             return _table_sums(on, count_table(partition, batch), term)
-        dtype = on.key_dtype(partition.blocks * batch.width * classes)
-        keys = xp.astype(_values(partition, batch), dtype)
-        keys *= classes
-        cells = on.wide(partition.block) * (batch.width * classes) + partition.label
-        keys += xp.astype(cells, keys.dtype)
-        keys = sort(on, keys)
-        return xp.sum(_run_terms(on, keys, keys // classes, term), axis=1)
+        span = partition.blocks << bits
+        keys = on.xp.astype(_values(partition, batch), on.key_dtype(span * batch.width))
+        keys *= span
+        keys += cell_keys(partition)
+        return _sorted_sums(on, keys, bits, term)
 
     return per_attribute(partition, attributes, work)
+
+
+def sums_without(partition: Partition, attributes: Sequence[int], term: Term) -> list[int]:
+    """`split_sums` for all attributes but one in turn; none unless they fit one key together."""
+    codes, on, xp = partition.codes, partition.codes.on, partition.codes.on.xp
+    widths = (codes.widths[attribute] for attribute in attributes)
+    *places, span = accumulate(widths, mul, initial=partition.blocks << codes.label_bits)
+    if span >= 1 << 63:
+        return []
+    dtype = on.key_dtype(span)
+    keys = xp.astype(_values(partition, Batch(attributes, 0, "sort")), dtype)
+    keys *= xp.asarray(places, dtype=dtype, device=on.device)[:, None]
+    whole = xp.sum(keys, axis=0, dtype=dtype) + cell_keys(partition)
+    return list(fetch(_sorted_sums(on, whole - keys, codes.label_bits, term)))
+
+
+def _sorted_sums(on: Backend, keys: Array, bits: int, term: Term) -> Array:
+    """For each row of keys, the sum of `term` over its cells."""
+    lists, length = keys.shape
+    edges, sizes = cell_runs(on, on.xp.reshape(sort(on, keys), (-1,)), bits, length)
+    limits = on.xp.searchsorted(edges, on.arange(lists + 1) * length)
+    sums = take(on, prefix_sums(on, term(*sizes)), limits)
+    return sums[1:] - sums[:-1]
 
 
 def value_counts(partition: Partition, attributes: Sequence[int]) -> Array:
@@ -196,24 +219,9 @@ def _values(partition: Partition, batch: Batch) -> Array:
     return values if rows is None else take(on, values, rows, 1)
 
 
-def _run_lengths(on: Backend, ordered: Array) -> tuple[Array, Array]:
-    """For sorted rows: which elements start a run, and the length of each element's run."""
-    xp = on.xp
-    starts = on.full(ordered.shape, True, xp.bool)
-    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    runs = prefix_sums(on, xp.reshape(starts, (-1,)))[1:]
-    return starts, xp.reshape(take(on, count(on, runs, runs.shape[0] + 1), runs), ordered.shape)
-
-
-def _run_terms(on: Backend, cells: Array, blocks: Array, term: Term) -> Array:
-    starts, parts = _run_lengths(on, cells)
-    return term(parts * on.wide(starts), _run_lengths(on, blocks)[1])
-
-
-def squared_counts(everything: Partition, attributes: Sequence[int]) -> list[list[int]]:
+def squared_counts(codes: Codes, attributes: Sequence[int]) -> list[list[int]]:
     """For each attribute, the sum of its squared value counts in each class, then in all rows."""
-    codes, on, xp = everything.codes, everything.codes.on, everything.codes.on.xp
-    class_edges = prefix_sums(on, everything.parts)
+    on, xp = codes.on, codes.on.xp
 
     def work(batch: Batch) -> Array:
         if batch.route != "sort":
@@ -221,11 +229,23 @@ def squared_counts(everything: Partition, attributes: Sequence[int]) -> list[lis
         # A run of length k adds k squared as its k elements each add k.
         values = xp.astype(_values(everything, batch), on.key_dtype(codes.classes * batch.width))
         cells = values + xp.astype(codes.labels * batch.width, values.dtype)
-        running = prefix_sums(on, _run_lengths(on, sort(on, cells))[1])
-        overall = xp.sum(_run_lengths(on, sort(on, values))[1], axis=1, keepdims=True)
-        return xp.concat([xp.diff(take(on, running, class_edges, 1), axis=1), overall], axis=1)
+        running = prefix_sums(on, _run_lengths(on, sort(on, cells)))
+        by_class = xp.diff(take(on, running, prefix_sums(on, codes.class_sizes), 1), axis=1)
+        overall = xp.sum(_run_lengths(on, sort(on, values)), axis=1, keepdims=True)
+        return xp.concat([by_class, overall], axis=1)
 
-    return per_attribute(everything, attributes, work)
+    if unknown := [attribute for attribute in attributes if attribute not in codes.squares]:
+        everything = all_rows(codes)
+        codes.squares.update(zip(unknown, per_attribute(everything, unknown, work), strict=True))
+    return [codes.squares[attribute] for attribute in attributes]
+
+
+def _run_lengths(on: Backend, ordered: Array) -> Array:
+    """For sorted rows, the length of each element's run."""
+    starts = on.full(ordered.shape, True, on.xp.bool)
+    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    runs = prefix_sums(on, on.xp.reshape(starts, (-1,)))[1:]
+    return on.xp.reshape(take(on, count(on, runs, runs.shape[0] + 1), runs), ordered.shape)
 
 
 def table_squares(on: Backend, table: Array) -> Array:

@@ -15,9 +15,9 @@ from ..pairs import counted, owned
 from ..protocol import Measure, State, Witnesses, indispensable
 from .binning import codes_of
 from .conflicts import conflicting, equality, group, rival, rival_counts, witness_finder
-from .counting import split_sums, squared_counts
+from .counting import split_sums, squared_counts, sums_without
 from .fisher import quiet
-from .partition import Codes, Partition, all_rows, one_block, refine, rivals
+from .partition import Codes, Partition, one_block, rivals, split
 
 
 class CellMeasure(Measure):
@@ -44,19 +44,23 @@ class CellMeasure(Measure):
         return state
 
     @cached_property
-    def empty(self) -> State:
+    def empty(self) -> "Blocks":
         return Blocks(self, one_block(self.codes))
 
     def loss(self, attributes: Sequence[int]) -> int:
         return self.empty.add(attributes).loss
 
     def core(self, attributes: Sequence[int], loss: int, among: Sequence[int]) -> list[int]:
-        large = self.rows >= self.on.tuning.rows_for_threads
-        return indispensable(self.empty, attributes, loss, among, self.on if large else HOST)
+        # All these measures are 0 together, and conflicts are the cheapest to list.
+        measure = self if loss else Conflicts.of_codes(self.codes, self.rows)
+        threads = self.on if self.rows >= self.on.tuning.rows_for_threads else HOST
+        return indispensable(
+            Blocks(measure, self.empty.partition), attributes, loss, among, threads
+        )
 
     def by_chance(self, attributes: Sequence[int]) -> list[int]:
-        everything = all_rows(self.codes)
-        return quiet(attributes, squared_counts(everything, attributes), fetch(everything.parts))
+        codes = self.codes
+        return quiet(attributes, squared_counts(codes, attributes), fetch(codes.class_sizes))
 
 
 @dataclass(frozen=True)
@@ -66,19 +70,37 @@ class Blocks(State):
     measure: CellMeasure
     partition: Partition
 
-    @cached_property
+    @property
     def loss(self) -> int:
         return self.partition.total(self.measure.term)
 
     def add(self, attributes: Sequence[int]) -> State:
-        return Blocks(self.measure, refine(self.partition, attributes)) if attributes else self
+        return Blocks(self.measure, split(self.partition, attributes)) if attributes else self
 
     def losses(self, candidates: Sequence[int]) -> list[int]:
         return split_sums(self.partition, candidates, self.measure.term)
 
+    def losses_without(self, attributes: Sequence[int]) -> list[int]:
+        if len(attributes) == 1:
+            return [self.loss]
+        on, partition = self.measure.on, self.partition
+        partition = partition if self._is_small(attributes) else partition.tidied()
+        if not partition.blocks:
+            return [0] * len(attributes)
+        is_cheap = partition.size * len(attributes) <= on.tile // on.tuning.batch_share
+        return sums_without(partition, attributes, self.measure.term) if is_cheap else []
+
     def focus(self, attributes: Sequence[int]) -> State:
+        if self._is_small(attributes):
+            return self
+        tidy = Blocks(self.measure, self.partition.tidied())
         few = len(attributes) < self.measure.on.tuning.fewest_listed_attributes
-        return self if few or not self.loss else self.measure.as_pairs(self, attributes)
+        return tidy if few or not tidy.partition.blocks else self.measure.as_pairs(tidy, attributes)
+
+    def _is_small(self, attributes: Sequence[int]) -> bool:
+        on, width = self.measure.on, len(attributes)
+        is_narrow = width <= on.tuning.most_loose_attributes
+        return is_narrow and self.partition.size * width <= on.tile // on.tuning.loose_share
 
     def most_pairs(self, attributes: int) -> int:
         """How many are worth listing; none without room for the rows' indices and columns."""
