@@ -82,7 +82,12 @@ def test_candidates_score_the_same_counted_or_listed(on, measure, rows, values, 
         X[::17, ::2] = np.nan
     table = reducts.Table(X, y, nominal="all")
     with working("test", table, None, on.options["backend"], on.options["device"]) as job:
-        eager = replace(job.on.tuning, pairs_per_row=1 << 20, free_ordered_pairs=1 << 30)
+        eager = replace(
+            job.on.tuning,
+            pairs_per_row=1 << 20,
+            rows_per_listed_block=1 << 20,
+            free_ordered_pairs=1 << 30,
+        )
         eager = replace(
             job.on, tuning=replace(eager, grid_cells_per_call=1 << 40, loose_share=1 << 40)
         )

@@ -37,7 +37,7 @@ class Backend:
     def tile(self) -> int:
         return self.tuning.tile
 
-    @property
+    @cached_property
     def small_tile(self) -> int:
         return self.tuning.tile // self.tuning.arrays_per_tile
 
@@ -112,6 +112,7 @@ class Backend:
 
 # NumPy's functions are Python wrappers, which on small tables cost more than the work.
 _REDUCTIONS: dict[str, np.ufunc] = {"sum": np.add, "max": np.maximum, "min": np.minimum}
+_REDUCTIONS |= {"any": np.logical_or, "all": np.logical_and}
 _DIRECT = {name: partial(ufunc.reduce, axis=None) for name, ufunc in _REDUCTIONS.items()}
 _METHODS = {name: getattr(np.ndarray, name) for name in ("astype", "nonzero", "reshape")}
 HOST = Backend("numpy", SimpleNamespace(**vars(np) | _DIRECT | _METHODS), "cpu")
@@ -148,7 +149,7 @@ def to_host(array: Array) -> Array:
 
 def fetch(array: Array) -> Any:
     """A small result as nested lists of Python values. It waits for the device."""
-    return to_host(array).tolist()
+    return (array if isinstance(array, np.ndarray) else to_host(array)).tolist()
 
 
 def slices(stop: int, step: int, start: int = 0) -> list[slice]:
@@ -159,5 +160,7 @@ def slices(stop: int, step: int, start: int = 0) -> list[slice]:
 
 def even_slices(stop: int, most: int, start: int = 0, multiple: int = 1) -> list[slice]:
     """Cut a range into runs of about equal length, so that threads finish together."""
-    pieces = max(1, -(-(stop - start) // max(1, most)))
+    if stop - start <= max(1, most):
+        return [slice(start, stop)] if start < stop else []
+    pieces = -(-(stop - start) // max(1, most))
     return slices(stop, -(-(stop - start) // (pieces * multiple)) * multiple, start)

@@ -63,6 +63,12 @@ def holds_numbers(array: Array) -> bool:
     return not isinstance(array, np.ndarray) or array.dtype.kind in "biufc"
 
 
+def is_complex(array: Array) -> bool:
+    return (
+        array.dtype.kind == "c" if isinstance(array, np.ndarray) else "complex" in str(array.dtype)
+    )
+
+
 def exceeds_floats(array: Array) -> bool:
     """Whether integers that were converted to this float64 array may have lost digits."""
     return array.dtype.kind not in "mM" and bool((np.abs(array) >= 2.0**53).any())

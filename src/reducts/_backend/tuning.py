@@ -19,16 +19,18 @@ class Tuning:
     rows_for_threads: int = 1 << 15
     """On fewer, a refinement is over before another thread has woken."""
 
-    table_per_row: int = 3
+    table_per_row: int = 2
     free_table: int = 2048
     """Counting beats sorting while its table has at most so many entries per row, plus these."""
     loose_share: int = 24
     most_loose_attributes: int = 16
     """Up to a tile's so-manyth of cells, a few rounds cost less than tidying and listing would."""
-    batch_share: int = 4
+    batch_share: int = 12
     """Up to a tile's so-manyth of cells, leaving out each attribute at once beats halving."""
     cells_per_call: int = 1 << 18
     """Below this, padding narrow columns to the widest costs less than a call of their own."""
+    cells_for_merging: int = 1 << 14
+    """From so many, counting two columns as one saves more than the calls that it takes."""
     most_popcounts: int = 36
     fewest_rows_for_bits: int = 1024
     """Counting bits beats counting keys up to so many per attribute and word, from so many rows."""
@@ -36,6 +38,7 @@ class Tuning:
     free_pairs: int = 1 << 19
     most_listed_rows: int = 1 << 21
     fewest_listed_attributes: int = 4
+    rows_per_listed_block: int = 64
     """Listing conflicts pays once it costs no more than a round or two of counting."""
     words_per_call: int = 6000
     """Below this, counting a rule's empty words costs less than leaving them out."""
@@ -90,6 +93,8 @@ TRANSPOSED_COLUMNS = 512
 """Input is transposed in whole cache lines, and in rectangles that stay in cache."""
 SAMPLED_ROWS_PER_VALUE = 16
 """So many rows usually show that a range of codes has no holes, which spares a pass."""
+FEW_CODES = 24
+"""Up to here, looking for each code in turn beats counting them."""
 FEW_RANKS = 64
 """Up to here, a criterion's bitsets come from comparisons; beyond, from running sums."""
 PROBE_ROWS = 1024

@@ -1,5 +1,6 @@
 """MFDRRS, FSDH, HANDR, DRSA and the greedy search for any measure."""
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 
@@ -226,6 +227,7 @@ def _mfdrrs(
     ranking = ratios.descending(problem.allowed)
     least_ratio = alpha * _third_quartile(ratios, ranking)
     path, rows = Path(problem, ranking), problem.encoder.rows
+    least_gain = math.ceil(tau * rows)
     paper_stop: StopReason | None = None
     # The paper starts from γ = 0, and knows no target.
     before = path.loss if path.chosen else rows
@@ -235,8 +237,8 @@ def _mfdrrs(
             break
         attribute, loss = path.best()
         note = ""
-        if not paper_stop and (before - loss < tau * rows or ratios[attribute] < least_ratio):
-            paper_stop = "min_gain" if before - loss < tau * rows else "low_mfdr"
+        if not paper_stop and (before - loss < least_gain or ratios[attribute] < least_ratio):
+            paper_stop = "min_gain" if before - loss < least_gain else "low_mfdr"
             if as_published:
                 break
             note = f"the paper stops before this ({paper_stop})"

@@ -74,14 +74,13 @@ def encode(X: object, y: object, backend: BackendName, device: Device, **given: 
             check_decided(classes, options.target)
         pairs = zip(ranks.columns, options.candidates, strict=True)
         ranks = mark_monotone(ranks.recoded([interpret(c, at, rows, options) for c, at in pairs]))
-        encoder = fit(options, ranks.columns, rows)
+        encoder = fit(options, ranks.columns, rows, source.rows - rows)
         if encoder.identifiers:
             row_names = ranks.cells(encoder.slots(encoder.identifiers)[0])
         ranks = ranks.select(encoder.slots(encoder.attributes))
         classes = classes if options.decisions else _distinct_rows(ranks)
         own = classes.columns[0]
         encoder = with_classes(encoder, own, lambda: to_host(count(on, classes.codes, own.width)))
-        encoder = replace(encoder, dropped=source.rows - rows)
         return Encoded(encoder, ranks.codes, on.wide(encoder.labels(classes)), row_names)
 
 

@@ -56,10 +56,10 @@ class Encoder:
         return self.options.header.names[self.attributes[attribute]]
 
     def names(self, attributes: Iterable[int]) -> tuple[str, ...]:
-        return tuple(map(self.name_of, attributes))
+        return tuple(map(self.options.header.names.__getitem__, self.positions(attributes)))
 
     def positions(self, attributes: Iterable[int]) -> tuple[int, ...]:
-        return tuple(self.attributes[attribute] for attribute in attributes)
+        return tuple(map(self.attributes.__getitem__, attributes))
 
     @property
     def identifier_names(self) -> tuple[str, ...]:
@@ -153,7 +153,7 @@ def mark_monotone(ranks: Ranks) -> Ranks:
     return Ranks(on, ranks.codes, columns)
 
 
-def fit(options: Options, columns: Sequence[Column], rows: int) -> Encoder:
+def fit(options: Options, columns: Sequence[Column], rows: int, dropped: int = 0) -> Encoder:
     """From the interpreted columns at `options.candidates`. `with_classes` completes it."""
     pairs = list(zip(columns, options.candidates, strict=True))
     identifiers = [at for column, at in pairs if is_identifier(column, at, rows, options)]
@@ -165,7 +165,9 @@ def fit(options: Options, columns: Sequence[Column], rows: int) -> Encoder:
     attributes = [at for _, at in pairs if at not in left_out]
     measurements = find_measurements(kept, attributes, rows, options)
     undecided = Column((), 0, "category")
-    return Encoder(options, attributes, kept, measurements, identifiers, undecided, rows)
+    return Encoder(
+        options, attributes, kept, measurements, identifiers, undecided, rows, None, dropped
+    )
 
 
 def with_classes(encoder: Encoder, column: Column, counts: Callable[[], Array]) -> Encoder:

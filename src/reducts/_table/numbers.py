@@ -18,7 +18,7 @@ from .._backend.base import (
 )
 from .._backend.choice import computing
 from .._backend.executor import run
-from .._backend.host import portable
+from .._backend.host import is_complex, portable
 from .._backend.primitives import all_octets, argsort, comparable, prefix_sums, take, unsort
 from .._backend.tallies import count
 from .columns import Column, Ranks, Recoding, code_dtype, stack
@@ -30,7 +30,7 @@ def rank_numbers(on: Backend, matrix: Array) -> Ranks:
     Values move to a GPU to be ranked. For any other backend they are ranked where they are.
     """
     rows, width = matrix.shape
-    if "complex" in str(matrix.dtype):
+    if is_complex(matrix):
         raise ValueError("Complex data not supported: complex numbers have no order")
     numbers = portable(matrix) if on.is_gpu else matrix if library_of(matrix) == on.name else None
     if numbers is None:
@@ -134,22 +134,14 @@ def _rank_columns(on: Backend, values: Array) -> Ranks:
 
 def _rank_whole(on: Backend, values: Array, absent: Array, low: Array, high: Array) -> Ranks:
     """Takes over `values`."""
-    xp = on.xp
     bottoms, tops = fetch(low), fetch(high)
     span = max(top - bottom for bottom, top in zip(bottoms, tops, strict=True)) + 1
     if any(bottoms):
         values -= low[:, None]
     codes = on.cast(values, on.code_dtype(span + (absent is not None)))
     columns = list(map(_unbroken, bottoms, tops))
-    # Both ends of a range occur by definition, and a few rows usually show the rest.
-    sizes = on.wide(high) - on.wide(low) + 1
-    sample = codes[:, : min(codes.shape[1], tuning.SAMPLED_ROWS_PER_VALUE * span)]
     if span > 2:
-        inner = on.arange(span)[None, 1:]
-        unseen = ~_present(on, sample, span)[:, 1:] & (inner < sizes[:, None] - 1)
-        doubtful = xp.nonzero(xp.any(unseen, axis=1))[0]
-        if doubtful.shape[0]:
-            _close_gaps(on, codes, columns, doubtful, span)
+        _close_gaps(on, codes, columns, span)
     if absent is None:
         return Ranks(on, codes, columns)
     return _with_missing(on, codes, columns, absent)
@@ -161,32 +153,35 @@ def _unbroken(bottom: int, top: int) -> Column:
 
 
 def _present(on: Backend, codes: Array, span: int) -> Array:
-    """Which codes below `span` occur in each column."""
-    xp = on.xp
+    """On the host, which codes below `span` occur in each column."""
+    xp, (width, rows) = on.xp, codes.shape
 
-    def tile(part: slice) -> Array:
+    def compared(part: slice) -> Array:
+        return xp.any(codes[part, None, :] == on.arange(span, codes.dtype)[:, None], axis=2)
+
+    def counted(part: slice) -> Array:
         batch = part.stop - part.start
         keys = on.wide(codes[part, :]) + span * on.arange(batch)[:, None]
         return xp.reshape(count(on, keys, batch * span) > 0, (batch, span))
 
-    return xp.concat(run(on, tile, slices(codes.shape[0], on.tile // max(codes.shape[1], span))))
+    work = compared if span <= tuning.FEW_CODES and span * rows <= on.large_tile else counted
+    return to_host(xp.concat(run(on, work, slices(width, on.tile // max(rows, span)))))
 
 
-def _close_gaps(
-    on: Backend, codes: Array, columns: list[Column], doubtful: Array, span: int
-) -> None:
+def _close_gaps(on: Backend, codes: Array, columns: list[Column], span: int) -> None:
     """Renumber, in place, the columns whose range holds values that no row has."""
-    xp = on.xp
-    groups = slices(doubtful.shape[0], on.large_tile // codes.shape[1])
-    present = xp.concat([_present(on, take(on, codes, doubtful[part]), span) for part in groups])
-    lookup = xp.astype(prefix_sums(on, present)[:, :-1], codes.dtype)
-    seen = to_host(present)
-    found = enumerate(zip(fetch(doubtful), fetch(seen.sum(1)), strict=True))
-    broken = [(slot, index) for slot, (index, size) in found if size < columns[index].size]
-    for slot, index in broken:
-        levels = seen[slot].nonzero()[0] + columns[index].levels.start
-        columns[index] = Column(levels, len(levels), "whole")
-        codes[index, :] = take(on, lookup[slot, :], codes[index, :])
+    (width, rows), doubtful = codes.shape, list(range(len(columns)))
+    # A few rows usually show the whole range, which spares a pass.
+    if width * rows * span > on.tile and (few := tuning.SAMPLED_ROWS_PER_VALUE * span) < rows:
+        found = fetch(_present(on, codes[:, :few], span).sum(1))
+        doubtful = [index for index in doubtful if found[index] < columns[index].size]
+    for part in slices(len(doubtful), on.large_tile // rows):
+        present = _present(on, take(on, codes, on.integers(doubtful[part])), span)
+        for index, seen, size in zip(doubtful[part], present, fetch(present.sum(1)), strict=True):
+            if size < columns[index].size:
+                columns[index] = Column(seen.nonzero()[0] + columns[index].levels[0], size, "whole")
+                lookup = on.cast(on.adopt(seen.cumsum() - seen), codes.dtype)
+                codes[index, :] = take(on, lookup, codes[index, :])
 
 
 def _rank_by_sorting(on: Backend, values: Array, absent: Array) -> Ranks:

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -167,11 +167,14 @@ def as_list(items: object) -> list[Any]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
+_parsed = lru_cache(Fraction)
+
+
 def exact_number(number: object, option: str) -> Fraction:
     """The number as it was typed: 0.001 is one thousandth, not the float nearest to that."""
     if isinstance(number, bool) or not isinstance(number, Real) or not math.isfinite(number):
         raise ValueError(f"{option} must be a finite number, not {number!r}")
-    return Fraction(str(number))
+    return _parsed(str(number))
 
 
 def whole_number(number: object, option: str, least: int = 0) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .._backend.base import Array, Backend
-from .._backend.host import factorize, holds_numbers
+from .._backend.host import factorize, holds_numbers, is_complex
 from .columns import Ranks, Value, listing, recode
 from .levels import sort_levels
 from .numbers import rank_times
@@ -30,7 +30,7 @@ class Source:
 
 
 def if_real(array: Array) -> Array | None:
-    return array if holds_numbers(array) and "complex" not in str(array.dtype) else None
+    return array if holds_numbers(array) and not is_complex(array) else None
 
 
 def default_names(width: int) -> list[str]:

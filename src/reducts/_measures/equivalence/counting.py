@@ -1,11 +1,10 @@
 """Value-by-class counts within the blocks of a partition, for many attributes at once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, chain
 from operator import mul
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..._backend.base import HOST, Array, Backend, even_slices, fetch
 from ..._backend.bits import count_bits, count_shared, pack_equal, words_for
@@ -16,8 +15,7 @@ from .partition import Codes, Partition, Term, all_rows, cell_keys, suits_counti
 from .runs import cell_runs
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """Attributes that are counted in one call, as if all had `width` values."""
 
     attributes: Sequence[int]
@@ -34,10 +32,12 @@ def plan(
     """Cut attributes into batches of similar width that each fit a tile."""
     codes, rows = partition.codes, partition.size
     cells, tile = partition.blocks * codes.classes, codes.on.tile
-    batches, counted = [], tile * codes.on.tuning.tiles_per_count
+    tuning = codes.on.tuning
+    batches, counted = [], tile * tuning.tiles_per_count
     for width, alike in _by_width(codes, attributes, rows):
         merges, merged = 0, width
-        while 1 < merged <= 16 and 2 * merged**2 * cells <= rows and 2 << merges <= len(alike):
+        most_merged = len(alike) if rows * len(alike) >= min(tuning.cells_for_merging, tile) else 1
+        while 1 < merged <= 16 and 2 * merged**2 * cells <= rows and 2 << merges <= most_merged:
             merges, merged = merges + 1, merged**2
         if _suits_bits(partition, len(alike), width):
             _find_value_bits(codes, width - 1)
@@ -87,13 +87,17 @@ def per_attribute(
     """Run `work` over all batches, and read its rows back once, in the order of `attributes`."""
     on = partition.codes.on
     batches = plan(partition, attributes)
-    # Handing small batches to another thread costs more than it saves.
-    results = run(on if 2 * partition.size * len(attributes) > on.tile else HOST, work, batches)
-    values: list[Array] = fetch(results[0] if len(results) == 1 else on.xp.concat(results))
-    counted = list(chain.from_iterable(batch.attributes for batch in batches))
-    if counted == list(attributes):
-        return values
+    if len(batches) == 1 and batches[0].attributes == attributes:
+        return list(fetch(work(batches[0])))
+    values = fetch(on.xp.concat(run(_threads(partition, attributes), work, batches)))
+    counted = chain.from_iterable(batch.attributes for batch in batches)
     return list(map(dict(zip(counted, values, strict=True)).__getitem__, attributes))
+
+
+def _threads(partition: Partition, attributes: Sequence[int]) -> Backend:
+    """Handing small batches to another thread costs more than it saves."""
+    on = partition.codes.on
+    return on if 2 * partition.size * len(attributes) > on.tile else HOST
 
 
 def split_sums(partition: Partition, attributes: Sequence[int], term: Term) -> list[int]:
@@ -141,10 +145,8 @@ def value_counts(partition: Partition, attributes: Sequence[int]) -> Array:
     """Counts of shape (the values of each attribute in turn, classes, blocks)."""
     on, widths, tables = partition.codes.on, partition.codes.widths, dict[int, Array]()
     batches = plan(partition, attributes, always_dense=True)
-    threads = on if 2 * partition.size * len(attributes) > on.tile else HOST
-    for batch, table in zip(
-        batches, run(threads, partial(count_table, partition), batches), strict=True
-    ):
+    found = run(_threads(partition, attributes), partial(count_table, partition), batches)
+    for batch, table in zip(batches, found, strict=True):
         tables |= {a: table[: widths[a], :, slot, :] for slot, a in enumerate(batch.attributes)}
     return on.xp.concat([tables[attribute] for attribute in attributes])
 
@@ -157,8 +159,19 @@ def _table_sums(on: Backend, table: Array, term: Term) -> Array:
 
 def count_table(partition: Partition, batch: Batch) -> Array:
     """Counts of shape (values, classes, attributes, blocks): later sums run over outer axes."""
-    if batch.route == "bits":
-        return _count_by_bits(partition, batch)
+    codes, counted = partition.codes, _count_by_bits if batch.route == "bits" else _count_by_keys
+    if partition.blocks > 1 or partition.rows is not None:
+        return counted(partition, batch)
+    # MFDR, the first round and the test against chance all ask for these.
+    slots, table = codes.tables.get(batch.width, ({}, None))
+    if all(map(slots.__contains__, batch.attributes)):
+        return take(codes.on, table, codes.on.integers([slots[a] for a in batch.attributes]), 2)
+    table = counted(partition, batch)
+    codes.tables[batch.width] = {a: slot for slot, a in enumerate(batch.attributes)}, table
+    return table
+
+
+def _count_by_keys(partition: Partition, batch: Batch) -> Array:
     on, xp, classes = partition.codes.on, partition.codes.on.xp, partition.codes.classes
     values, blocks = _values(partition, batch), partition.blocks
     columns, width = values.shape[0], batch.width ** (1 << batch.merges)
@@ -169,7 +182,7 @@ def count_table(partition: Partition, batch: Batch) -> Array:
         width = batch.width ** (1 << merge)
         pair = xp.reshape(table, (width, width, classes, columns, blocks))
         halves = [xp.sum(pair, axis=axis, dtype=pair.dtype) for axis in (1, 0)]
-        table, columns = xp.stack(halves, axis=3), 2 * columns
+        table, columns = xp.concat(halves, axis=3), 2 * columns
     table = xp.reshape(on.wide(table), (width, classes, columns, blocks))
     return table[:, :, : len(batch.attributes), :]
 
@@ -221,7 +234,7 @@ def _values(partition: Partition, batch: Batch) -> Array:
 
 def squared_counts(codes: Codes, attributes: Sequence[int]) -> list[list[int]]:
     """For each attribute, the sum of its squared value counts in each class, then in all rows."""
-    on, xp = codes.on, codes.on.xp
+    on, xp, everything = codes.on, codes.on.xp, all_rows(codes)
 
     def work(batch: Batch) -> Array:
         if batch.route != "sort":
@@ -234,10 +247,7 @@ def squared_counts(codes: Codes, attributes: Sequence[int]) -> list[list[int]]:
         overall = xp.sum(_run_lengths(on, sort(on, values)), axis=1, keepdims=True)
         return xp.concat([by_class, overall], axis=1)
 
-    if unknown := [attribute for attribute in attributes if attribute not in codes.squares]:
-        everything = all_rows(codes)
-        codes.squares.update(zip(unknown, per_attribute(everything, unknown, work), strict=True))
-    return [codes.squares[attribute] for attribute in attributes]
+    return per_attribute(everything, attributes, work)
 
 
 def _run_lengths(on: Backend, ordered: Array) -> Array:

@@ -94,8 +94,10 @@ class Blocks(State):
         if self._is_small(attributes):
             return self
         tidy = Blocks(self.measure, self.partition.tidied())
-        few = len(attributes) < self.measure.on.tuning.fewest_listed_attributes
-        return tidy if few or not tidy.partition.blocks else self.measure.as_pairs(tidy, attributes)
+        tuning, rows, blocks = self.measure.on.tuning, tidy.partition.size, tidy.partition.blocks
+        is_fine = rows < tuning.rows_per_listed_block * (blocks + 1) and blocks > 0
+        few = len(attributes) < tuning.fewest_listed_attributes
+        return self.measure.as_pairs(tidy, attributes) if is_fine and not few else tidy
 
     def _is_small(self, attributes: Sequence[int]) -> bool:
         on, width = self.measure.on, len(attributes)

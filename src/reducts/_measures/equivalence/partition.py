@@ -40,8 +40,8 @@ class Codes:
     value_bits: dict[int, tuple[Array, Array]] = field(default_factory=dict, repr=False)
     """For a value, the rows that have it in each column and their number, once they are needed."""
 
-    squares: dict[int, list[int]] = field(default_factory=dict, init=False, repr=False)
-    """What `squared_counts` has found for each attribute."""
+    tables: dict[int, tuple[dict[int, int], Array]] = field(default_factory=dict, init=False)
+    """For a width, the slots of some attributes and their count table over all rows."""
 
     @property
     def label_bits(self) -> int:
