@@ -5,6 +5,7 @@ import pytest
 import reference
 
 import reducts
+from reducts._table import mdlp
 
 
 def measurements(seed, rows=120):
@@ -24,6 +25,19 @@ def test_mdlp(on, seed):
     with reducts.settings(tile=[None, 600][seed % 2]):
         cuts = reducts.Table(on.array(X), y, numeric=range(7)).cuts
     assert [list(found) for found in cuts.values()] == [reference.mdlp(x, y) for x in X.T]
+
+
+@pytest.mark.parametrize(("classes", "jitter"), [(2, 0), (2, 2), (3, 1)])
+def test_mdlp_peels_stripes_as_the_recursion_does(on, monkeypatch, classes, jitter):
+    monkeypatch.setattr(mdlp, "DEEP_LEVELS", 3)
+    monkeypatch.setattr(mdlp, "FEWEST_PEELED_ENTRIES", 4)
+    generator = np.random.default_rng(jitter)
+    y = np.repeat(np.arange(18) % classes, 24 + generator.integers(-jitter, jitter + 1, 18))
+    y[generator.integers(len(y), size=2 * jitter)] = 0
+    X = np.column_stack([y, np.arange(len(y)), -np.arange(len(y)) // 2]) + 0.5
+    found = [list(cuts) for cuts in reducts.Table(on.array(X), y).cuts.values()]
+    assert found == [reference.mdlp(x, y) for x in X.T]
+    assert len(found[1]) > 6
 
 
 @pytest.mark.parametrize("bins", [2, 3, 10, 500])

@@ -97,6 +97,8 @@ FEW_CODES = 24
 """Up to here, looking for each code in turn beats counting them."""
 FEW_RANKS = 64
 """Up to here, a criterion's bitsets come from comparisons; beyond, from running sums."""
+DEEP_LEVELS, FEWEST_PEELED_ENTRIES = 32, 64
+"""Cuts that halve their intervals end before this depth. Beyond it, they peel slivers off."""
 PROBE_ROWS = 1024
 """Most witnesses show among the first rows, so those are searched first."""
 MOST_LISTED_BYTES = 1 << 31

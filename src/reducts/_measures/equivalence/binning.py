@@ -11,10 +11,11 @@ from ..._backend.executor import run
 from ..._backend.primitives import take
 from ..._backend.progress import announce
 from ..._table.bins import Bins, apply_bins, binned_widths, given_bins, midway
-from ..._table.cuts import Histogram, Keys, histogram, mdlp_thresholds, quantile_thresholds
+from ..._table.cuts import Histogram, Keys, histogram, quantile_thresholds
 from ..._table.encoded import Encoded
 from ..._table.encoder import Encoder
 from ..._table.logarithms import logarithms
+from ..._table.mdlp import mdlp_thresholds
 from ..._table.options import Binning
 from .partition import Codes, one_block, rivals, split
 
