@@ -7,10 +7,10 @@ from .._measures.protocol import Witnesses
 
 
 def members(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
+    # Clearing one bit after another would copy a wide mask each time.
+    digits, at = f"{mask:b}"[::-1], -1
+    while (at := digits.find("1", at + 1)) >= 0:
+        yield at
 
 
 def mask_of(attributes: Iterable[int]) -> int:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-from .._backend.base import Array, Backend
+from .._backend.base import HOST, Array, Backend, to_host
 from .._backend.choice import computing
 from .._backend.host import plain
-from .columns import Ranks
+from .._backend.primitives import take
+from .columns import Column, Ranks, code_dtype
 from .encoded import (
     Encoded,
     at_rows,
@@ -21,7 +22,7 @@ from .encoded import (
 )
 from .encoder import Encoder, conform, cut_classes, fit_classes
 from .inputs import open_inputs
-from .levels import unite
+from .levels import locate, unite
 from .new_rows import find_columns
 from .options import as_list
 from .roles import find_measurements
@@ -87,16 +88,32 @@ def append_rows(table: Encoded, X: object, y: object) -> Encoded:
         if decision.kind == "text" and encoder.decision.is_numeric != new[1].columns[0].is_numeric:
             raise ValueError(f"the decision {options.target!r} would mix numbers and text")
         decision = fit_classes(decision, options, rows)
-        codes, labels = (
-            on.xp.concat([conform(ranks, united).codes for ranks in parts], axis=1)
-            for *parts, united in zip(old, new, (columns, [decision]), strict=True)
-        )
-        labels = on.wide(labels[0, :])
+        codes = _joined(old[0], new[0], columns)
+        labels = on.wide(_joined(old[1], new[1], [decision])[0, :])
     measurements = find_measurements(columns, encoder.attributes, rows, options)
     encoder = replace(encoder, columns=columns, measurements=measurements, decision=decision)
     numbered = isinstance(table.row_names, range) and isinstance(row_names, range)
     row_names = range(rows) if numbered else [*table.row_names, *row_names]
     return Encoded(replace(encoder, rows=rows), codes, labels, row_names)
+
+
+def _joined(old: Ranks, new: Ranks, united: list[Column]) -> Array:
+    """The codes of both. Old levels may be millions, so they only make way for new ones."""
+    on, rows = old.on, old.codes.shape[1]
+    codes = on.empty((len(united), rows + new.codes.shape[1]), code_dtype(on, united))
+    codes[:, rows:] = added = conform(new, united).codes
+
+    for at, (before, after) in enumerate(zip(old.columns, united, strict=True)):
+        own = old.codes[at, :]
+        if isinstance(after.levels, tuple):
+            own = conform(old.select([at]), [after]).codes[0, :]
+        elif after.size > before.size:
+            is_old = HOST.full(after.size + 1, True, bool)
+            is_fresh = locate(new.columns[at], before)[to_host(new.codes[at, :])] > before.size
+            is_old[to_host(added[at, :])[is_fresh]] = False
+            own = take(on, on.cast(on.adopt(is_old.nonzero()[0]), codes.dtype), own)
+        codes[at, :rows] = on.cast(own, codes.dtype)
+    return codes
 
 
 def _as_ranks(on: Backend, table: Encoded) -> tuple[Ranks, Ranks]:

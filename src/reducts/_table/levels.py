@@ -11,6 +11,7 @@ from typing import Any
 
 from .._backend.base import HOST, Array, fetch
 from .._backend.host import exceeds_floats, numpy_times, plain
+from .._backend.primitives import run_edges
 from .columns import Column, Kind, Recoding, Value, listing
 from .dates import Role
 from .text import Reading, read_levels, spelling
@@ -66,7 +67,9 @@ def unite(parts: Sequence[Column], name: str) -> Column:
     if all(isinstance(part.levels, range) and part.levels == first.levels for part in parts):
         column = first
     elif arrays := _comparable_arrays([part for part in parts if part.size]):
-        levels = HOST.xp.unique_counts(HOST.xp.concat(arrays))[0]
+        # A stable sort merges what is in order already.
+        levels = HOST.xp.sort(HOST.xp.concat(arrays), stable=True)
+        levels = levels[run_edges(HOST, levels)[:-1]]
         is_whole = all(part.kind == "whole" for part in parts if part.size)
         kind: Kind = "time" if levels.dtype.kind in "mM" else "whole" if is_whole else "fractional"
         column = Column(levels, len(levels), kind, form=first.form)

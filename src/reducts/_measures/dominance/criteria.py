@@ -51,7 +51,8 @@ class Criteria:
     def converse(self) -> "Criteria":
         """The relation in which x dominates y if y dominates x here."""
         top = _tops(self.on, self.widths, self.high)
-        return replace(self, high=top - self.low, low=top - self.high)
+        high = top - self.low
+        return replace(self, high=high, low=high if self.low is self.high else top - self.high)
 
     def relation(self, attributes: Sequence[int]) -> Relation:
         """Whether the right row dominates the left one on each of these attributes."""
@@ -76,7 +77,8 @@ def criteria_of(
     if apart is not None:
         labels, classes = labels + classes * on.wide(apart), 2 * classes
     sizes = [column.size for column in encoder.columns]
-    return make_criteria(on, codes, sizes, directions, labels, classes)
+    has_gaps = any(column.has_missing for column in encoder.columns)
+    return make_criteria(on, codes, sizes, directions, labels, classes, has_gaps=has_gaps)
 
 
 def countable_classes(encoder: Encoder) -> int:
@@ -116,6 +118,8 @@ def make_criteria(
     directions: Sequence[Direction],
     labels: Array,
     classes: int,
+    *,
+    has_gaps: bool = True,
 ) -> Criteria:
     """From rank codes in which `sizes[a]` marks a missing value of attribute a."""
     xp = on.xp
@@ -129,16 +133,18 @@ def make_criteria(
         codes = xp.concat([codes, take(on, codes, on.integers(matched))])
     widths = [max(size, 1) for size in sizes]
     tops, reversed_ = _tops(on, widths, codes), xp.asarray(costs, device=on.device)[:, None]
-    high, low = (on.empty(codes.shape, codes.dtype) for _ in range(2))
+    high = on.empty(codes.shape, codes.dtype)
+    low = on.empty(codes.shape, codes.dtype) if has_gaps else high
 
     def fill(part: slice) -> None:
-        ranks, top = take(on, codes[part, :], order, 1), tops[part, :]
-        # A column without values has code 0 throughout, which is the right rank for it as well.
-        known = xp.astype(ranks <= top, ranks.dtype)
-        if any(costs[part]):
-            ranks = xp.where(reversed_[part, :], top - ranks, ranks)
-        low[part, :] = ranks * known
-        high[part, :] = low[part, :] + top * (1 - known)
+        own, top = take(on, codes[part, :], order, 1), tops[part, :]
+        ranks = xp.where(reversed_[part, :], top - own, own) if any(costs[part]) else own
+        if has_gaps:
+            # A column without values has code 0 throughout, which is the right rank for it as well.
+            known = xp.astype(own <= top, own.dtype)
+            low[part, :] = ranks = ranks * known
+            ranks += top * (1 - known)
+        high[part, :] = ranks
 
     run(on, fill, even_slices(len(widths), on.tile // codes.shape[1]))
     edges = [0, *accumulate(fetch(count(on, labels, classes)))]
