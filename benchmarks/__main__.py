@@ -13,7 +13,8 @@ SECTIONS = {
         *(rules.rule_peers, rules.rule_trees, rules.rule_orders, rules.rule_scoring),
         *(similarity.similarity, similarity.similarity_tall, similarity.similarity_accuracy),
         *(core.reducers, core.small_tables, core.counting, core.hashing, core.dominance),
-        *(core.scaling, core.shapes, cliffs.cliffs, cliffs.tall_memory, core.torch_cpu),
+        *(core.scaling, core.shapes, cliffs.cliffs, cliffs.tall_memory, cliffs.serial_share),
+        core.torch_cpu,
         *(
             features.interfaces,
             jobs.whole_job,

@@ -1,6 +1,7 @@
 """The kernels against the definitions, on seeded tables and at several tile sizes."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import reference
 from reference import random_table
 
 import reducts
+from reducts._backend.base import Backend
 from reducts._measures.listed import Listed
 from reducts._methods.job import working
 
@@ -122,3 +124,33 @@ def test_the_hash_limit_is_on_keys_not_pairs():
     assert len(reducts.discernibility_hash(X, y, max_bytes=24 * keys)) == keys
     with pytest.raises(MemoryError):
         reducts.discernibility_hash(X, y, max_bytes=24 * keys - 1)
+
+
+@pytest.mark.parametrize("measure", ["conflicts", "dependency"])
+@pytest.mark.parametrize(("values", "classes"), [(2, 2), (5, 3), (40, 5)])
+def test_leaving_out_each_attribute_at_once(on, measure, values, classes):
+    X, y = reducts.datasets.make_nominal(200, 7, values=values, classes=classes, noise=0.3)
+    X[100:150] = X[:50]
+    with working(
+        "test", reducts.Table(X, y, nominal="all"), None, **{"device": None} | on.options
+    ) as job:
+        bound = job.measure(measure)
+        for chosen, open_ in (([], [0, 1]), ([6], [3, 1, 4]), ([0, 1], [2, 3, 4, 5, 6])):
+            sets = [[a for a in chosen + open_ if a != spared] for spared in open_]
+            losses = bound.empty.add(chosen).losses_without(open_)
+            assert [bound.score(loss) for loss in losses] == [
+                float(reference.score(measure, X, y, subset)) for subset in sets
+            ]
+
+
+@pytest.mark.parametrize("threads", [2, 3, 8])
+@pytest.mark.parametrize("seed", range(3))
+def test_pieces_on_threads_give_what_one_piece_does(monkeypatch, threads, seed):
+    X, y = reducts.datasets.make_nominal(3000, 14, values=2 + seed, noise=0.1, seed=seed)
+    X[: 700 * seed] = X[0]
+    calls = reducts.fsdh, reducts.mfdrrs, reducts.core, partial(reducts.verify, subset=[0, 1, 2])
+    with reducts.settings(threads=1):
+        whole = [call(X, y) for call in calls]
+    monkeypatch.setattr(Backend, "threaded", lambda self, _: self)
+    with reducts.settings(threads=threads, tile=1024):
+        assert [call(X, y) for call in calls] == whole

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, TypeAlias
@@ -45,6 +45,14 @@ class Backend:
     def large_tile(self) -> int:
         """For results that are passed over once, or whose elements are single bytes."""
         return 16 * self.tuning.tile
+
+    def threaded(self, is_worthwhile: bool) -> "Backend":
+        """On short calls, threads lose more in handing over Python's lock than they gain."""
+        return self if is_worthwhile else self._alone
+
+    @cached_property
+    def _alone(self) -> "Backend":
+        return replace(self, threads=1)
 
     @property
     def place(self) -> tuple[str, str]:

@@ -31,6 +31,9 @@ def is_foreign_array(data: object) -> bool:
 
 def as_array(data: Any) -> Array:
     """An array that its backend can compute with, on the device where the data is."""
+    # Looking up np.ma would import it, which takes longer than reducing a small table.
+    if type(data) is np.ndarray:
+        return data
     if is_torch_array(data):
         return _computable_tensor(data.detach())
     if isinstance(data, np.ma.MaskedArray):

@@ -22,10 +22,10 @@ def numpy_on_cpu(
     """Run on NumPy views of CPU tensors, where Torch has no such operation or a far slower one."""
 
     @wraps(primitive)
-    def routed(on: Backend, /, *args: Any, **options: Any) -> Array:
-        if on.name != "torch" or on.is_gpu:
-            return primitive(on, *args, **options)
-        return on.xp.asarray(primitive(HOST, *map(_view, args), **options), device=on.device)
+    def routed(*args: Any, **options: Any) -> Array:
+        if (on := args[0]).name != "torch" or on.is_gpu:
+            return primitive(*args, **options)
+        return on.xp.asarray(primitive(HOST, *map(_view, args[1:]), **options), device=on.device)
 
     return routed
 
@@ -211,3 +211,11 @@ def run_edges(on: Backend, ordered: Array) -> Array:
     changes = on.full(ordered.shape[0] + 1, True, on.xp.bool)
     changes[1:-1] = ordered[1:] != ordered[:-1]
     return on.xp.nonzero(changes)[0]
+
+
+@numpy_on_cpu
+def places(on: Backend, flags: Array) -> Array:
+    """`nonzero` of flags that end in a set one. A device repeats that one, to spare a wait."""
+    if on.name == "numpy":
+        return flags.nonzero()[0]
+    return on.xp.searchsorted(prefix_sums(on, flags[:-1])[1:], on.arange(flags.shape[0]) + 1)

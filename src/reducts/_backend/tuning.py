@@ -19,6 +19,8 @@ class Tuning:
     rows_for_threads: int = 1 << 15
     """On fewer, a refinement is over before another thread has woken."""
 
+    comparisons_for_threads: int = 1 << 31
+    """The same for dominance, in pairs of rows times criteria."""
     table_per_row: int = 2
     free_table: int = 2048
     """Counting beats sorting while its table has at most so many entries per row, plus these."""

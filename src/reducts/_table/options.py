@@ -42,8 +42,9 @@ class Header:
 
     def positions(self, wanted: object, option: str) -> list[int]:
         """Each once, in the order given."""
-        items = [] if wanted is None else as_list(wanted)
-        return list(dict.fromkeys(self.position(item, option) for item in items))
+        if wanted is None:
+            return []
+        return list(dict.fromkeys(self.position(item, option) for item in as_list(wanted)))
 
     def position(self, item: object, option: str) -> int:
         if isinstance(item, str):

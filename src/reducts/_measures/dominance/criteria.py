@@ -74,6 +74,10 @@ def criteria_of(
     """Rows flagged in `apart` form a second set of classes. Only those `among` need an order."""
     (codes, labels), encoder = table.ranks(on), table.encoder
     directions, classes = _directions(encoder, among), countable_classes(encoder)
+    compared = encoder.rows if apart is None else int(on.xp.count_nonzero(apart))
+    # Making a stripe's tables costs as much as comparing a thousand rows with it.
+    work = (compared + 1024) * encoder.rows * len(directions)
+    on = on.threaded(work >= on.tuning.comparisons_for_threads)
     if apart is not None:
         labels, classes = labels + classes * on.wide(apart), 2 * classes
     sizes = [column.size for column in encoder.columns]

@@ -1,12 +1,12 @@
 """Value-by-class counts within the blocks of a partition, for many attributes at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, chain
 from operator import mul
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-from ..._backend.base import HOST, Array, Backend, even_slices, fetch
+from ..._backend.base import Array, Backend, even_slices, fetch
 from ..._backend.bits import count_bits, count_shared, pack_equal, words_for
 from ..._backend.executor import run
 from ..._backend.primitives import digits, prefix_sums, sort, take, take_cells
@@ -14,14 +14,16 @@ from ..._backend.tallies import count, count_grid
 from .partition import Codes, Partition, Term, all_rows, cell_keys, suits_counting
 from .runs import cell_runs
 
+Route: TypeAlias = Literal["bits", "table", "sort"]
+"""Popcounts for a few cells, a table of keys for many, sorting if it would be mostly empty."""
+
 
 class Batch(NamedTuple):
     """Attributes that are counted in one call, as if all had `width` values."""
 
     attributes: Sequence[int]
     width: int
-    route: Literal["bits", "table", "sort"]
-    """Popcounts for a few cells, a table of keys for many, sorting if it would be mostly empty."""
+    route: Route
     merges: int = 0
     """How often columns are merged in pairs first: 2**merges of them share one key."""
 
@@ -35,28 +37,27 @@ def plan(
     tuning = codes.on.tuning
     batches, counted = [], tile * tuning.tiles_per_count
     for width, alike in _by_width(codes, attributes, rows):
+        route: Route = "table"
         merges, merged = 0, width
-        most_merged = len(alike) if rows * len(alike) >= min(tuning.cells_for_merging, tile) else 1
-        while 1 < merged <= 16 and 2 * merged**2 * cells <= rows and 2 << merges <= most_merged:
-            merges, merged = merges + 1, merged**2
-        if _suits_bits(partition, len(alike), width):
+        if rows >= tuning.fewest_rows_for_bits and _suits_bits(partition, len(alike), width):
             _find_value_bits(codes, width - 1)
-            parts = even_slices(len(alike), counted // (cells * words_for(rows)))
-            batches += [Batch(alike[part], width, "bits") for part in parts]
+            route, most = "bits", counted // (cells * words_for(rows))
         elif always_dense or suits_counting(codes.on, cells * width, rows):
+            room = len(alike) if rows * len(alike) >= min(tuning.cells_for_merging, tile) else 1
+            while 2 << merges <= room and 1 < merged <= 16 and 2 * merged**2 * cells <= rows:
+                merges, merged = merges + 1, merged**2
             most = max(1, counted // max(rows, cells * merged)) << merges
-            parts = even_slices(len(alike), most, multiple=1 << merges)
-            batches += [Batch(alike[part], width, "table", merges) for part in parts]
         else:
-            parts = even_slices(len(alike), tile // rows)
-            batches += [Batch(alike[part], width, "sort") for part in parts]
+            route, most = "sort", tile // rows
+        for part in even_slices(len(alike), most, multiple=1 << merges):
+            batches.append(Batch(alike[part], width, route, merges))
     return batches
 
 
 def _suits_bits(partition: Partition, attributes: int, width: int) -> bool:
     codes, on = partition.codes, partition.codes.on
     cells = partition.blocks * codes.classes
-    if partition.rows is not None or partition.size < on.tuning.fewest_rows_for_bits or cells < 2:
+    if partition.rows is not None or cells < 2:
         return False
     if not 1 < width <= 8 or cells * (width - 1) > on.tuning.most_popcounts:
         return False
@@ -67,18 +68,18 @@ def _suits_bits(partition: Partition, attributes: int, width: int) -> bool:
 
 def _by_width(
     codes: Codes, attributes: Sequence[int], rows: int
-) -> Iterator[tuple[int, Sequence[int]]]:
+) -> list[tuple[int, Sequence[int]]]:
     # Padding narrow columns is cheaper than another call, up to a point.
     slack = 2 if rows * len(attributes) > codes.on.tuning.cells_per_call else 16
     if slack * codes.narrowest > codes.widest:
-        yield codes.widest, attributes
-        return
+        return [(codes.widest, attributes)]
+    groups: list[tuple[int, Sequence[int]]] = []
     pending = sorted(attributes, key=codes.widths.__getitem__, reverse=True)
     while pending:
         width = codes.widths[pending[0]]
-        alike = [attribute for attribute in pending if slack * codes.widths[attribute] > width]
-        pending = pending[len(alike) :]
-        yield width, alike
+        groups.append((width, [a for a in pending if slack * codes.widths[a] > width]))
+        pending = pending[len(groups[-1][1]) :]
+    return groups
 
 
 def per_attribute(
@@ -95,9 +96,8 @@ def per_attribute(
 
 
 def _threads(partition: Partition, attributes: Sequence[int]) -> Backend:
-    """Handing small batches to another thread costs more than it saves."""
     on = partition.codes.on
-    return on if 2 * partition.size * len(attributes) > on.tile else HOST
+    return on.threaded(2 * partition.size * len(attributes) > on.tile)
 
 
 def split_sums(partition: Partition, attributes: Sequence[int], term: Term) -> list[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from ..._backend.base import HOST, Array, Backend, fetch
+from ..._backend.base import Array, Backend, fetch
 from ..._backend.primitives import take
 from ..._table.encoded import Encoded
 from ..._table.logarithms import Logarithms, logarithms
@@ -53,7 +53,8 @@ class CellMeasure(Measure):
     def core(self, attributes: Sequence[int], loss: int, among: Sequence[int]) -> list[int]:
         # All these measures are 0 together, and conflicts are the cheapest to list.
         measure = self if loss else Conflicts.of_codes(self.codes, self.rows)
-        threads = self.on if self.rows >= self.on.tuning.rows_for_threads else HOST
+        # On more rows than a tile, each pass shares the threads, and only one needs memory.
+        threads = self.on.threaded(self.on.tuning.rows_for_threads <= self.rows <= self.on.tile)
         return indispensable(
             Blocks(measure, self.empty.partition), attributes, loss, among, threads
         )

@@ -43,7 +43,7 @@ class Codes:
     tables: dict[int, tuple[dict[int, int], Array]] = field(default_factory=dict, init=False)
     """For a width, the slots of some attributes and their count table over all rows."""
 
-    @property
+    @cached_property
     def label_bits(self) -> int:
         return (self.classes - 1).bit_length()
 

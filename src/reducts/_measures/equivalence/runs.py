@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..._backend.base import Array, Backend, even_slices, fetch
-from ..._backend.primitives import prefix_sums, take
+from ..._backend.primitives import places, prefix_sums, take
 from ..._backend.tallies import count
 
 
@@ -20,15 +20,15 @@ def cell_runs(on: Backend, keys: Array, bits: int, length: int) -> tuple[Array, 
 
     Neighbouring blocks of a single row count as one settled block, so that they cost no index.
     """
-    xp, changes = on.xp, on.empty((keys.shape[0] + 1,), keys.dtype)
+    changes = on.empty((keys.shape[0] + 1,), keys.dtype)
     changes[1:-1] = keys[1:] ^ keys[:-1]
     changes[::length] = 1 << bits
     opens_block, opens_cell = changes >= 1 << bits, changes != 0
     opens_cell[1:-1] ^= opens_block[:-2] & opens_block[1:-1] & opens_block[2:]
     opens_cell[::length] = True
-    edges = xp.nonzero(opens_cell)[0]
+    edges = places(on, opens_cell)
     opens_block = take(on, opens_block, edges)
-    limits = take(on, edges, xp.nonzero(opens_block)[0])
+    limits = take(on, edges, places(on, opens_block))
     wholes = take(on, limits[1:] - limits[:-1], prefix_sums(on, opens_block[1:-1]))
     return edges, Sizes(edges[1:] - edges[:-1], wholes)
 
