@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._methods import rule_set
-from .._methods.catalogue import MethodName, reduce
+from .._methods.catalogue import MethodName, predicts, reduce
 from .._methods.exact import all_reducts, core, verify
 from .._methods.induction import rules
 from .._methods.inversions import conflict_report
@@ -75,10 +75,9 @@ def _run(arguments: Namespace) -> int:
         return 0
     loaded = _load(arguments)
     words = Words(loaded.names)
-    is_exact = any(map(given.get, ("measure", "radius", "as_published", "conflicts")))
-    predicts = given.get("method", "") in (None, "auto", "select") and not is_exact
-    predicts |= arguments.command in ("rules", "report")
-    table = as_table(loaded, words.table_options(arguments), cuts_decision=predicts)
+    chooses = arguments.command == "reduce" and predicts(_method(arguments), given)
+    cuts = chooses or arguments.command in ("rules", "report")
+    table = as_table(loaded, words.table_options(arguments), cuts_decision=cuts)
     options = words.method_options(arguments)
     if arguments.command == "describe":
         _print(table)
@@ -114,11 +113,15 @@ def _load(arguments: Namespace) -> "Loaded":
     return load(arguments.file, *hints, separator, arguments.dayfirst)
 
 
+def _method(arguments: Namespace) -> MethodName:
+    implied: MethodName = "drsa" if arguments.conflicts and not arguments.measure else "auto"
+    return arguments.method or implied
+
+
 def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[str, Any]) -> None:
     from .files.writing import write_frame
 
-    implied: MethodName = "drsa" if arguments.conflicts and not arguments.measure else "auto"
-    result = reduce(table, method=arguments.method or implied, **options)
+    result = reduce(table, method=_method(arguments), **options)
     where = {"backend": arguments.backend, "device": arguments.device}
     report = conflict_report(table, **where) if arguments.conflicts else None
     if arguments.output:

@@ -65,9 +65,8 @@ def _table(table: Table) -> Report:
         strict=True,
     )
     notes = [*encoder.options.reading.notes, *(f"{n}: {c.note}." for n, c in read if c.note)]
-    notes += [f"Dropped {plural(encoder.dropped, 'row')} without a decision."] * bool(
-        encoder.dropped
-    )
+    if encoder.dropped:
+        notes.append(f"Dropped {plural(encoder.dropped, 'row')} without a decision.")
     return Report(title, header, lines, [*notes, inconsistency if pairs else consistency])
 
 

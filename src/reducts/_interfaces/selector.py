@@ -15,7 +15,7 @@ from .._backend.host import as_array, is_dask, is_foreign_array
 from .._backend.primitives import take_columns
 from .._distributed.routing import store
 from .._measures.registry import MeasureName
-from .._methods.catalogue import MethodName, reduce
+from .._methods.catalogue import MethodName, predicts, reduce
 from .._methods.exact import Weights
 from .._methods.job import UserMeasure
 from .._methods.table import table_of
@@ -87,9 +87,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         X = shaped(X)
         validate_data(self, X, y, skip_check_array=True)
         table_options, options = split_options(self)
-        cuts = self.method in ("auto", "select") and not (
-            self.measure or self.radius or self.as_published
-        )
+        cuts = predicts(self.method, options)
         table = table_of(
             store(X, y, self.backend, self.device, None, cuts_decision=cuts, **table_options)
         )

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -74,20 +74,13 @@ def _auto(
     client: Client = None,
 ) -> Reduct:
     options: dict[str, Any] = {"include": include, "exclude": exclude, "epsilon": epsilon}
-    options |= {
-        "max_attributes": max_attributes,
-        "backend": backend,
-        "device": device,
-        "client": client,
-    }
+    options |= {"backend": backend, "device": device, "client": client}
+    options["max_attributes"] = max_attributes
     if measure is not None or radius is not None:
         return greedy(X, y, measure=measure or "neighbourhood", radius=radius, **options)
     with working("auto", X, y, backend, device, client, cuts_decision=not as_published) as job:
-        if (
-            as_published
-            or len(job.table) < FEWEST_ROWS_TO_TEST
-            or not job.encoder.options.decisions
-        ):
+        is_testable = len(job.table) >= FEWEST_ROWS_TO_TEST and job.encoder.options.decisions
+        if as_published or not is_testable:
             return fsdh(job.table, as_published=as_published, **options)
         return select(job.table, significance=significance, **options)
 
@@ -143,6 +136,12 @@ def reduce(
     measure, search, _ = _RIVALS[method]
     with working(method, X, y, backend, device, options.pop("client", None)) as job:
         return search(job.pose(measure, **options), method)
+
+
+def predicts(method: str, options: Mapping[str, object]) -> bool:
+    """Whether `reduce` would choose for new rows, and so cut a continuous decision."""
+    is_exact = any(map(options.get, ("measure", "radius", "as_published")))
+    return method in ("auto", "select") and not is_exact
 
 
 def options_of(method: str) -> list[str]:

@@ -114,13 +114,9 @@ def conflict_report(
             examples = map(table.name_rows, _examples(criteria, attributes, place, label))
             (name,), (above, below) = table.name_rows([row]), map(tuple, examples)
             conflicts.append(Conflict(name, row, classes[label], sizes[0], sizes[1], above, below))
-        quality, suspects = (
-            (encoder.rows - involved) / encoder.rows,
-            _reversed(criteria, attributes),
-        )
-        return ConflictReport(
-            int(xp.sum(worse)), involved, quality, tuple(conflicts), encoder.names(suspects)
-        )
+        quality = (encoder.rows - involved) / encoder.rows
+        suspects = encoder.names(_reversed(criteria, attributes))
+        return ConflictReport(int(xp.sum(worse)), involved, quality, tuple(conflicts), suspects)
 
 
 def _examples(

@@ -1,7 +1,5 @@
 """Which conditions the covering learner may use."""
 
-import functools
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -58,7 +56,7 @@ class Candidates:
         return self._passing[test]
 
     def cover(self, tests: Sequence[int]) -> Rows:
-        return functools.reduce(operator.and_, map(self.passing, tests), self.space.everything)
+        return self.space.meet(map(self.passing, tests))
 
 
 def candidates(encoder: Encoder, codes: Codes, attributes: Sequence[int]) -> Candidates:
@@ -94,10 +92,8 @@ def candidates(encoder: Encoder, codes: Codes, attributes: Sequence[int]) -> Can
         else:
             highs = [level for level in levels.get(attribute, range(size)) if level < size]
             add(attribute, "=", highs, gap if 2 < size <= _FEW_LEVELS else None)
-    table, lacking = (
-        HOST.integers(limits).reshape(-1, 3),
-        HOST.integers(gaps) if any(gaps) else None,
-    )
+    table = HOST.integers(limits).reshape(-1, 3)
+    lacking = HOST.integers(gaps) if any(gaps) else None
     return Candidates(make_space(codes, table), table, operators, HOST.integers(opposed), lacking)
 
 

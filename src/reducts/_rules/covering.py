@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 from .._backend.base import HOST, Array, fetch
 from .._backend.primitives import take
-from .._backend.tallies import count
 from .._measures.equivalence.partition import Codes
 from .._table.encoder import Encoder
 from .._table.logarithms import logarithms
@@ -129,7 +128,7 @@ def _sample(codes: Codes) -> Codes:
     on, rows = codes.on, codes.labels.shape[0]
     if rows < 2 * _ENOUGH_ROWS:
         return codes
-    runner_up = sorted([0, *fetch(count(on, codes.labels, codes.classes))])[-2]
+    runner_up = sorted([0, *fetch(codes.class_sizes)])[-2]
     if (stride := min(rows // _ENOUGH_ROWS, runner_up // _ENOUGH_OF_A_CLASS)) < 2:
         return codes
     # One row of each run, at places that follow no period that the table might have.

@@ -148,10 +148,7 @@ def _vector(
     ranks = encoder.read_like(source.rank(on, [at]), [attribute], source.reading)
     (own,) = ranks.columns
     if is_measured:
-        if own.size and (own.kind == "time", own.is_numeric) != (
-            not fitted.is_numeric,
-            fitted.is_numeric,
-        ):
+        if own.size and not (own.is_numeric if fitted.is_numeric else own.kind == "time"):
             raise ValueError(
                 f"column {encoder.name_of(attribute)!r} held "
                 f"{'numbers' if fitted.is_numeric else 'dates'} when the rules were made, and now "

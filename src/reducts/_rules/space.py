@@ -15,7 +15,6 @@ from .._backend.base import HOST, Array, Backend, even_slices, fetch, to_host
 from .._backend.bits import count_down, pack, words_for
 from .._backend.executor import run
 from .._backend.primitives import sort_stably, take, take_cells
-from .._backend.tallies import count
 from .._measures.equivalence.partition import Codes
 from .rule import Operator, Relation, RuleKind
 
@@ -87,7 +86,10 @@ class Space:
         return self._passing[test]
 
     def cover(self, tests: Iterable[int]) -> Rows:
-        return functools.reduce(operator.and_, map(self.passing, tests), self.everything)
+        return self.meet(map(self.passing, tests))
+
+    def meet(self, sets: Iterable[Rows]) -> Rows:
+        return functools.reduce(operator.and_, sets, self.everything)
 
     def class_counts(self, rows: Rows) -> list[int]:
         return [(rows & members).bit_count() for members in self.classes]
@@ -134,6 +136,6 @@ def make_space(codes: Codes, tests: Array, gaps: Array = None) -> Space:
 
     if len(tests):
         run(on, fill, even_slices(bits.shape[0], on.large_tile // (256 * len(tests))))
-    edges = accumulate(fetch(count(on, codes.labels, codes.classes)), initial=0)
+    edges = accumulate(fetch(codes.class_sizes), initial=0)
     classes = [(1 << stop) - (1 << start) for start, stop in pairwise(edges)]
     return Space(on, bits, classes, (1 << rows) - 1, order)

@@ -140,9 +140,8 @@ def limits_of(
     share = exact_number(epsilon, "epsilon")
     if not 0 <= share < 1:
         raise ValueError(f"epsilon must be at least 0 and below 1, not {epsilon!r}")
-    if max_attributes is not None and whole_number(max_attributes, "max_attributes") < len(
-        included
-    ):
+    most = math.inf if max_attributes is None else whole_number(max_attributes, "max_attributes")
+    if most < len(included):
         raise ValueError(f"max_attributes is {max_attributes}, but include lists {len(included)}")
     allowed = [attribute for attribute in encoder.everything if attribute not in excluded]
     return Limits(encoder, allowed, included, share, max_attributes)

@@ -103,16 +103,12 @@ class Encoder:
         """Other rows of some attributes, with their text read as that of the fitted rows was."""
 
         def recoding(own: Column, attribute: int) -> Recoding | None:
-            fitted, name, how = (
-                self.columns[attribute],
-                self.name_of(attribute),
-                reading or Reading(),
-            )
+            fitted, how = self.columns[attribute], reading or Reading()
             if own.kind not in ("text", "category") or fitted.kind == "category":
                 return None
             if fitted.size and (fitted.is_numeric or fitted.kind == "time"):
                 how = replace(how, decimal=how.decimal or fitted.form or None)
-                return reread(own, name, 0, how, "measurement")
+                return reread(own, self.name_of(attribute), 0, how, "measurement")
             blanks = {it for it in own.levels if is_blank(it) and it not in fitted.levels}
             values = [None if it in blanks else it for it in own.levels] + [None] * own.has_missing
             return sort_levels(values) if blanks else None

@@ -119,12 +119,11 @@ def _tidied(
 ) -> "Loaded":
     from .delimited import keep_apart
     from .spelling import respelt
-    from .summaries import refuse_summaries, refuse_swallowed_rows
+    from .summaries import refuse_other_rows
 
     frame, reading = loaded.data, loaded.reading
     assert not isinstance(frame, Source)
-    refuse_swallowed_rows(frame, loaded.separator, {*nominal, *ignored})
-    refuse_summaries(frame, reading.decimal or reading.usual_mark or ".", {*nominal, *ignored})
+    refuse_other_rows(frame, loaded, {*nominal, *ignored})
     floats = [name for name in nominal if frame.schema[name].is_float()]
     if floats and not loaded.cells(floats[:1]).dtypes[0].is_float():
         frame = keep_apart(frame, floats, partial(loaded.cells, floats))

@@ -143,10 +143,8 @@ def _parse(lines: pl.DataFrame, attributes: Sequence[Attribute]) -> tuple[int, A
         tokens = tokens.list.filter(~pl.element().is_in(["{", "}"]))
     else:
         tokens = text.str.strip_suffix(",").str.split(",")
-    sizes, is_sparse = (
-        tokens.list.len().to_numpy().astype(int),
-        text.str.starts_with("{").to_numpy(),
-    )
+    sizes = tokens.list.len().to_numpy().astype(int)
+    is_sparse = text.str.starts_with("{").to_numpy()
     refuse(np.where(is_sparse, sizes % 2, sizes != width), f"does not hold {width} values")
     flat = tokens.filter(pl.Series(sizes > 0)).explode()
     row = np.repeat(np.arange(len(sizes)), sizes)

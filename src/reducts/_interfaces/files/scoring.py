@@ -11,7 +11,7 @@ from ..._rules.rule import spelt
 from ..._table.inputs import open_table
 from ..._table.text import folded
 from .loaded import Loaded
-from .summaries import refuse_summaries, refuse_swallowed_rows
+from .summaries import refuse_other_rows
 
 
 def scored(model: RuleSet, loaded: Loaded, backend: BackendName, device: Device) -> pl.DataFrame:
@@ -23,9 +23,8 @@ def scored(model: RuleSet, loaded: Loaded, backend: BackendName, device: Device)
         for name in loaded.names
     ]
     if isinstance(data, pl.DataFrame) and loaded.typed_by_hand:
-        reading, kinds = loaded.reading, zip(model.columns, encoder.columns, strict=True)
-        refuse_swallowed_rows(data, loaded.separator, set())
-        refuse_summaries(data, reading.decimal or reading.usual_mark or ".", set())
+        refuse_other_rows(data, loaded, ())
+        kinds = zip(model.columns, encoder.columns, strict=True)
         # Codes that were among words stay words, even if this file's all look like numbers.
         words = [name for name, column in kinds if column.kind == "text" and name in names]
         data = data.with_columns(cells[:, names.index(name)] for name in words)

@@ -7,11 +7,17 @@ from decimal import Decimal
 import polars as pl
 
 from ..._table.text import figure_in, is_gap
+from .loaded import Loaded
 
 _FEWEST_ROWS, _MOST_COLUMNS, _FOOT = 5, 30, 3
 
 
-def refuse_summaries(frame: pl.DataFrame, mark: str, verbatim: Collection[str]) -> None:
+def refuse_other_rows(frame: pl.DataFrame, loaded: Loaded, verbatim: Collection[str]) -> None:
+    _refuse_swallowed_rows(frame, loaded.separator, verbatim)
+    _refuse_summaries(frame, loaded.reading.decimal or loaded.reading.usual_mark or ".", verbatim)
+
+
+def _refuse_summaries(frame: pl.DataFrame, mark: str, verbatim: Collection[str]) -> None:
     if len(frame) < _FEWEST_ROWS:
         return
     names = [name for name in frame.columns[:_MOST_COLUMNS] if name not in verbatim]
@@ -32,7 +38,7 @@ def refuse_summaries(frame: pl.DataFrame, mark: str, verbatim: Collection[str]) 
         _refuse(frame, len(frame) - 1, f"holds the {kinds[0]} of the rows above it")
 
 
-def refuse_swallowed_rows(frame: pl.DataFrame, separator: str, verbatim: Collection[str]) -> None:
+def _refuse_swallowed_rows(frame: pl.DataFrame, separator: str, verbatim: Collection[str]) -> None:
     """Between two stray quotes, whole lines of the table become one cell."""
     edge = rf"\x{ord(separator):02x}"
     line = rf"\n([^\n{edge}]*{edge}){{{min(frame.width - 1, 20)}}}[^\n]*\n"
@@ -89,10 +95,8 @@ def _summary(numbers: pl.Series) -> str | None:
     if len(above) < _FEWEST_ROWS - 1 or not math.isfinite(last) or (above == last).any():
         return None
     exponent = min(0, int(Decimal(repr(last)).normalize().as_tuple().exponent))
-    margin, total = (
-        max(0.51 * 10.0**exponent, 1e-9 * abs(last)),
-        float(above.cast(pl.Float64).sum()),
-    )
+    margin = max(0.51 * 10.0**exponent, 1e-9 * abs(last))
+    total = float(above.cast(pl.Float64).sum())
     if abs(last - total) <= margin and (1.5 * above.abs() < abs(total)).all():
         return "sum"
     return "mean" if abs(last - total / len(above)) <= margin else None

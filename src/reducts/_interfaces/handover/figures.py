@@ -19,6 +19,7 @@ from ..._search.result import Reduct
 from ..._table.changes import select_rows
 from ..._table.columns import Column
 from ..._table.encoded import Encoded
+from ..folds import dealt
 
 FOLDS, _BINS, _MOST_LEVELS = 5, 5, 10
 
@@ -45,19 +46,14 @@ def findings(table: Table, choosing: dict[str, Any], inducing: dict[str, Any]) -
         raise ValueError(f"a report needs at least {2 * FOLDS} rows and two classes to test on")
     chosen, model = fit(table)
     labels, label_of = to_host(stored.labels), {value: at for at, value in enumerate(classes)}
-    # Each class is dealt out evenly, in an order that is random but the same every time.
-    shuffled = np.random.default_rng(0).permutation(len(labels))
-    folds = shuffled[labels[shuffled].argsort(kind="stable")].argsort() % FOLDS
+    folds = dealt(labels, FOLDS, np.random.default_rng(0))
     confusion, guesses = np.zeros((2, len(classes), len(classes)), int)
     for fold in range(FOLDS):
         held, learnt = (folds == fold).nonzero()[0], (folds != fold).nonzero()[0]
         found = fit(table_of(select_rows(stored, learnt)))[1]
         predicted = found._score(table, None, None).labels[held]
-        np.add.at(
-            confusion,
-            (labels[held], np.array([*map(label_of.get, found.classes)])[predicted]),
-            1,
-        )
+        places = np.array([label_of[value] for value in found.classes])
+        np.add.at(confusion, (labels[held], places[predicted]), 1)
         np.add.at(guesses, (labels[held], label_of[found.default.decision]), 1)
     attributes = stored.encoder.find(chosen.indices, "subset")
     rates = {stored.encoder.name_of(a): _class_counts(stored, a) for a in attributes}

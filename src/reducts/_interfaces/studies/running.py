@@ -30,6 +30,7 @@ from ..._methods.table import Table
 from ..._search.result import Reduct
 from ..._table.options import whole_number
 from ..files import read
+from ..folds import dealt
 from ..selector import ReductSelector, split_options
 from .comparison import ALL_ATTRIBUTES, Comparison
 from .features import Features, blanked
@@ -215,14 +216,12 @@ class _Fold:
 def _folds(
     table: Table, folds: int, models: Mapping[str, BaseEstimator], scorer: _Scorer, seed: int
 ) -> Iterator[_Fold]:
-    """Each class is dealt out in turn, which also works for classes with fewer rows than folds."""
     features, generator = Features.of(table), np.random.default_rng(seed)
-    shuffled = generator.permutation(len(table))
-    dealt = shuffled[np.argsort(features.labels[shuffled], kind="stable")]
+    fold_of = dealt(features.labels, folds, generator)
     for number in range(folds):
-        test = np.sort(dealt[number::folds])
+        train, test = np.flatnonzero(fold_of != number), np.flatnonzero(fold_of == number)
         order = generator.permutation(len(table.attributes)).tolist()
-        yield _Fold(table, features, np.setdiff1d(dealt, test), test, models, scorer, order)
+        yield _Fold(table, features, train, test, models, scorer, order)
 
 
 def _labelled(items: Any, label_of: Callable[[Any, int], str], option: str) -> dict[str, Any]:

@@ -64,15 +64,14 @@ def coarsened(codes: Codes, gaps: Sequence[bool], ordinal: Sequence[bool]) -> Co
     found = {}
 
     def work(batch: tuple[list[int], bool]) -> None:
-        own, values = (
-            [codes.widths[a] for a in batch[0]],
-            take(on, codes.columns, on.integers(batch[0])),
-        )
+        attributes, are_ordinal = batch
+        own = [codes.widths[a] for a in attributes]
+        values = take(on, codes.columns, on.integers(attributes))
         keys = on.wide(values) + on.integers([0, *accumulate(own[:-1])])[:, None]
-        asked = own, [gaps[a] for a in batch[0]], batch[1], rows
+        asked = own, [gaps[a] for a in attributes], are_ordinal, rows
         lookup, new = lookups(on, count(on, keys, sum(own)), *asked)
         values = take(on, on.cast(lookup, on.code_dtype(max(new))), keys)
-        for slot, attribute in enumerate(batch[0]):
+        for slot, attribute in enumerate(attributes):
             found[attribute], widths[attribute] = values[slot, :], new[slot]
 
     run(on, work, batches)

@@ -17,7 +17,7 @@ from ..._backend.primitives import (
     take,
     transpose,
 )
-from ..._backend.tallies import count, count_batches
+from ..._backend.tallies import count_batches
 from .partition import Codes
 
 _SIGN = -(1 << 63)
@@ -77,8 +77,7 @@ def _planes(codes: Codes) -> Planes:
         xp.astype(transpose(on, pack(on, rows & (1 << bit) != 0)), dtype)
         for bit in range(max(1, (codes.widest - 1).bit_length()))
     ]
-    sizes = fetch(count(on, codes.labels, codes.classes))
-    return Planes(on, bits, attributes, [0, *accumulate(sizes)])
+    return Planes(on, bits, attributes, [0, *accumulate(fetch(codes.class_sizes))])
 
 
 def _jobs(
@@ -212,9 +211,9 @@ def _estimate_keys(planes: Planes) -> int:
     drawn = generator.choices(classes, [(stop - start) * start for start, stop in classes], k=size)
     left = on.integers([generator.randrange(start, stop) for start, stop in drawn])
     right = on.integers([generator.randrange(start) for start, _ in drawn])
-    keys = xp.zeros_like(take(on, planes.bits[0], left, 1))
-    for plane in planes.bits:
-        keys |= take(on, plane, left, 1) ^ take(on, plane, right, 1)
+    keys = or_of_xors(
+        on, *([take(on, it, rows, 1) for it in planes.bits] for rows in (left, right))
+    )
     counts = _distinct(on, keys, None)[1]
     once, twice = (int(xp.count_nonzero(counts == times)) for times in (1, 2))
     return int(counts.shape[0]) + once * (once - 1) // (2 * (twice + 1))

@@ -236,12 +236,8 @@ def _counted(partition: Partition) -> Sizes:
 
 
 def _by_counting(partition: Partition, sizes: Sizes) -> Partition:
-    codes, on, xp, keys = (
-        partition.codes,
-        partition.codes.on,
-        partition.codes.on.xp,
-        partition.block,
-    )
+    codes, keys = partition.codes, partition.block
+    on, xp = codes.on, codes.on.xp
     mixed = xp.max(sizes.parts, axis=0) < sizes.wholes
     if not (blocks := int(xp.count_nonzero(mixed))):
         return _settled(codes)

@@ -74,7 +74,7 @@ class Similarity(Measure):
         points = replace(self.points, labels=on.wide(is_member))
         doubt = on.full(points.rows, 0)
         if not attributes:
-            doubt += self.whole * (self.table.encoder.decision.size > 1)
+            doubt += self.empty.loss // points.rows
         elif found := list(nearest_rivals(points, plan(points, attributes), ())):
             rows, distances = map(xp.concat, zip(*found, strict=True))
             doubt = scatter_add(on, rows, self.shortfalls(distances[:, 0]), points.rows)

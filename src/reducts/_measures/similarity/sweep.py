@@ -131,9 +131,8 @@ class Window:
         sweep, xp = self.sweep, self.sweep.on.xp
         own, leads = take(sweep.on, sweep.own.lead, rows), sweep.rivals.lead
         edges = [xp.minimum(own, leads[self.start - 1 : self.start])] if self.start else []
-        edges += (
-            [xp.maximum(own, leads[self.stop : self.stop + 1])] if self.stop < self.size else []
-        )
+        if self.stop < self.size:
+            edges.append(xp.maximum(own, leads[self.stop : self.stop + 1]))
         flags = bounds < 0
         for edge in edges:
             flags |= sweep.metric.terms(sweep.on, own, edge) < bounds
@@ -191,10 +190,8 @@ def _nearest_in_tile(sweep: Sweep, tile: slice) -> tuple[Array, Array]:
 
 def _pairs_in_tile(sweep: Sweep, tile: slice) -> Pairs:
     on, xp, window, parts = sweep.on, sweep.on.xp, Window(sweep, tile), []
-    rows, cap = (
-        on.arange(tile.stop - tile.start) + tile.start,
-        on.full(1, sweep.metric.cap, xp.int32),
-    )
+    rows = on.arange(tile.stop - tile.start) + tile.start
+    cap = on.full(1, sweep.metric.cap, xp.int32)
     while rows.shape[0]:
         pairs = window.widen(rows, cap, window.size)
         parts.append(pairs._replace(left=take(on, rows, pairs.left)))
