@@ -219,3 +219,14 @@ def test_thresholds_are_round_and_exact(lower, upper, text):
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         rules(*mixed(0), **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_a_sharp_limit_is_found_between_the_quantiles(on, seed, noise):
+    generator = np.random.default_rng(seed)
+    X = generator.integers(200, size=(8000, 3)) + 0.5
+    X[generator.random(X.shape) < 0.02] = np.nan
+    y = ((X[:, 0] > 40) & (X[:, 1] <= 83)) ^ (generator.random(8000) < noise)
+    (rule,) = rules(X, y, **on.options)
+    assert sorted(map(str, rule.conditions)) == ["x0 > 40", "x1 <= 83"]

@@ -35,11 +35,14 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.operators) + len(self.opposed)
 
+    def own(self, test: int) -> int:
+        """The test itself, or the one that it is the opposite of."""
+        return test if test < len(self.operators) else int(self.opposed[test - len(self.operators)])
+
     def test(self, index: int) -> Test:
-        is_own = index < len(self.operators)
-        index = index if is_own else self.opposed[index - len(self.operators)]
-        (attribute, low, high), own = fetch(self.limits[index]), self.operators[index]
-        return Test(attribute, own if is_own else _OPPOSITE[own], low, high)
+        own = self.own(index)
+        (attribute, low, high), how = fetch(self.limits[own]), self.operators[own]
+        return Test(attribute, how if own == index else _OPPOSITE[how], low, high)
 
     def counts(self, rows: Rows) -> Array:
         own = self.space.counts(rows)

@@ -13,6 +13,7 @@ from .._measures.equivalence.partition import Codes
 from .._table.encoder import Encoder
 from .._table.logarithms import logarithms
 from .candidates import Candidates, candidates
+from .sharpening import sharpened
 from .space import Found, Induced, Rows, Sizes, make_space
 from .trimming import Draft, trimmed
 
@@ -112,6 +113,9 @@ def covering(encoder: Encoder, codes: Codes, attributes: Sequence[int], sizes: S
     drafts = [draft for label in labels for draft in Learner(pool, logs, label, sizes).drafts()]
     drafts.sort(key=lambda draft: -draft.merit)
     kept = trimmed(pool, drafts, sizes.rules)
+    # Rules that only patched the sliver beside a threshold can then go.
+    if (sharper := sharpened(encoder, sample, pool, kept)) is not pool:
+        pool, kept = sharper, trimmed(sharper, kept, sizes.rules)
     if sample is not codes:
         pool = replace(pool, space=make_space(codes, pool.limits))
     space, rest, found, tallies = pool.space, pool.space.everything, [], []

@@ -12,7 +12,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeAlias
 
 from .._backend.base import HOST, Array, Backend, even_slices, fetch, to_host
-from .._backend.bits import count_down, pack, words_for
+from .._backend.bits import count_down, pack, unpack, words_for
 from .._backend.executor import run
 from .._backend.primitives import sort_stably, take, take_cells
 from .._measures.equivalence.partition import Codes
@@ -74,7 +74,7 @@ class Space:
     def counts(self, rows: Rows) -> Array:
         """On the host, how many of the rows pass each test."""
         on, places = self.on, None
-        words = HOST.xp.frombuffer(rows.to_bytes(8 * self.bits.shape[0], "little"), "<i8")
+        words = _as_words(rows, self.bits.shape[0])
         if self.bits.shape[0] * self.bits.shape[1] > on.tuning.words_per_call:
             filled = words.nonzero()[0]
             words, places = words[filled], on.adopt(filled)
@@ -98,6 +98,15 @@ class Space:
 def flagged(flags: Array) -> Rows:
     """From host flags in the order of a `Space`."""
     return _as_rows(pack(HOST, flags))
+
+
+def flags_of(rows: Rows, size: int) -> Array:
+    """Undo `flagged`."""
+    return unpack(HOST, _as_words(rows, words_for(size)))[:size]
+
+
+def _as_words(rows: Rows, words: int) -> Array:
+    return HOST.xp.frombuffer(rows.to_bytes(8 * words, "little"), "<i8")
 
 
 def _as_rows(words: Array) -> Rows:
