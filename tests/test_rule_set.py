@@ -157,6 +157,24 @@ def test_from_a_file_to_scores(folder, capsys):
     assert main(["predict", "loans.json", "new.csv", "--output", "new.csv"]) == 2
 
 
+@pytest.mark.parametrize(
+    ("row", "rows"), [(",-,", 3), (',"-", ', 3), ("-,,", 3), (",,", 2), ("L9,,", 3)]
+)
+def test_a_new_row_of_gaps_is_scored_and_a_blank_one_is_not(folder, capsys, row, rows):
+    assert main(["rules", "loans.csv", "--save", "loans.json"]) == 0
+    (folder / "new.csv").write_text(f"id,debt,job\nL1,55,cook\nL2,-,nurse\n{row}\n")
+    assert main(["predict", "loans.json", "new.csv", "--output", "out.csv"]) == 0
+    assert f"Scored {rows} rows" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("note", ["```", "Source: head office"])
+def test_a_note_below_new_rows_is_not_scored(folder, capsys, note):
+    assert main(["rules", "loans.csv", "--save", "loans.json"]) == 0
+    (folder / "new.csv").write_text(f"id,debt,job\nL1,55,cook\nL2,20,nurse\n{note}\n")
+    assert main(["predict", "loans.json", "new.csv"]) == 2
+    assert "looks like a note" in capsys.readouterr().err
+
+
 def test_the_report_keeps_text_as_text_and_needs_no_network(folder):
     attack = '<script src="//example.org/a.js">&amp;'
     LOANS.replace({"nurse": attack, "bad": attack}).rename(columns={"debt": attack}).to_csv(

@@ -11,7 +11,6 @@ from itertools import chain, islice, zip_longest
 
 import polars as pl
 
-from ..._backend.base import slices
 from ..._table.columns import MOST_CATEGORY_NUMBERS
 from ..._table.text import (
     BLANKS,
@@ -26,7 +25,7 @@ from .layout import ESCAPED, SAMPLE_ROWS, Layout, find_layout, named
 from .loaded import Hints, Loaded, columns_of
 from .orange import as_declared, find_orange_header
 
-_SAMPLE_CHARACTERS = 1 << 18
+_SAMPLE_CHARACTERS, _SEARCHED_CHARACTERS = 1 << 18, 1 << 22
 _WHOLE = re.compile(PLAIN_WHOLE)
 _FRACTIONAL = {mark: re.compile(PLAIN_FRACTIONAL.replace(r"\.", f"[{mark}]")) for mark in ".,"}
 
@@ -83,8 +82,10 @@ def read_delimited(text: str, hints: Hints, *, usually_headed: bool) -> Loaded:
         dtypes[at] = pl.String() if column.kind in ("string", "discrete") else dtypes[at]
     cells = _parse(body, dtypes, gap, mark) if any(dtype != pl.String for dtype in dtypes) else None
     frame, repeats = as_typed() if cells is None else (named(cells, layout.header)[0], 0)
+    if cells is not None and len(frame) < len(cells) and _has_row_of_gaps(body, gap):
+        cells, (frame, repeats) = None, as_typed()
     frame = _plainly_typed(frame) if cells is None and mark == "." and not orange else frame
-    frame = keep_apart(frame, _doubtful(frame, text), lambda: as_typed()[0])
+    frame = keep_apart(frame, _doubtful(frame, body), lambda: as_typed()[0])
     notes = layout.notes(repeats)
     if cells is not None and gap not in BLANKS:
         notes += (f"{gap!r} among numbers read as missing.",)
@@ -123,14 +124,30 @@ def keep_apart(
     )
 
 
-def _doubtful(frame: pl.DataFrame, text: str) -> list[str]:
+def _doubtful(frame: pl.DataFrame, body: _Body) -> list[str]:
     """The columns of numbers that may be codes: few fractions, or any beside a leading zero."""
     few = frame.select(pl.col(pl.Float64).head(5000).n_unique() <= MOST_CATEGORY_NUMBERS + 1)
     names = [name for name in few.columns if few[0, name]]
-    pieces = (pl.Series([text[part.start : part.stop + 2]]) for part in slices(len(text), 1 << 22))
-    if any(it.str.contains(r'[\n\t,;| "]0[0-9]')[0] for it in pieces):
+    if _holds(body.text, rf'[\n "\x{ord(body.separator):02x}]0[0-9]'):
         names += frame.select(pl.col(pl.Int64)).columns
     return names
+
+
+def _has_row_of_gaps(body: _Body, gap: str) -> bool:
+    """Once parsed as numbers, it would pass for a blank line and be dropped."""
+    between = rf'[ "\x{ord(body.separator):02x}]*'
+    return _holds(body.text, rf"(?m)^{between}({pl.escape_regex(gap)}{between})+$")
+
+
+def _holds(text: str, pattern: str) -> bool:
+    """By Polars, which searches several times faster than Python, in pieces of whole lines."""
+    start = 0
+    while start < len(text):
+        stop = text.find("\n", start + _SEARCHED_CHARACTERS) + 1 or len(text)
+        if pl.Series([text[max(start - 1, 0) : stop]]).str.contains(pattern)[0]:
+            return True
+        start = stop
+    return False
 
 
 def _plainly_typed(frame: pl.DataFrame) -> pl.DataFrame:

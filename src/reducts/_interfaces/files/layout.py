@@ -1,6 +1,5 @@
 """Finding the table among the first rows of a file or a sheet."""
 
-import operator
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -110,12 +109,11 @@ def _looks_like_data(
 
 def _is_among(cell: str, values: Sequence[str], strictly: bool) -> bool:
     """Years and wavelengths name columns too, but they lie far from what the columns hold."""
-    figures = filter(operator.attrgetter("marks"), map(figure_in, [cell, *values]))
-    own, *numbers = (figure.value(figure.marks[0]) for figure in figures)
-    if not figure_in(cell).marks or not strictly:
-        return bool(figure_in(cell).marks)
+    if not (own := figure_in(cell)).marks or not strictly:
+        return bool(own.marks)
+    numbers = [it.value(it.marks[0]) for it in map(figure_in, values) if it.marks]
     reach = 3 * max(max(numbers) - min(numbers), 1)
-    return min(numbers) - reach <= own <= max(numbers) + reach
+    return min(numbers) - reach <= own.value(own.marks[0]) <= max(numbers) + reach
 
 
 def named(cells: pl.DataFrame, header: list[str] | None) -> tuple[pl.DataFrame, list[int]]:

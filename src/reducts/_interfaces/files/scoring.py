@@ -11,7 +11,7 @@ from ..._rules.rule import spelt
 from ..._table.inputs import open_table
 from ..._table.text import folded
 from .loaded import Loaded
-from .summaries import refuse_other_rows
+from .summaries import refuse_footnote, refuse_other_rows
 
 
 def scored(model: RuleSet, loaded: Loaded, backend: BackendName, device: Device) -> pl.DataFrame:
@@ -24,6 +24,7 @@ def scored(model: RuleSet, loaded: Loaded, backend: BackendName, device: Device)
     ]
     if isinstance(data, pl.DataFrame) and loaded.typed_by_hand:
         refuse_other_rows(data, loaded, ())
+        refuse_footnote(data)
         kinds = zip(model.columns, encoder.columns, strict=True)
         # Codes that were among words stay words, even if this file's all look like numbers.
         words = [name for name, column in kinds if column.kind == "text" and name in names]

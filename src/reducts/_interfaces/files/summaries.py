@@ -1,6 +1,7 @@
 """Refusing rows that are no cases: totals, means, types, units, and those inside a quote."""
 
 import math
+import re
 from collections.abc import Collection
 from decimal import Decimal
 
@@ -15,6 +16,24 @@ _FEWEST_ROWS, _MOST_COLUMNS, _FOOT = 5, 30, 3
 def refuse_other_rows(frame: pl.DataFrame, loaded: Loaded, verbatim: Collection[str]) -> None:
     _refuse_swallowed_rows(frame, loaded.separator, verbatim)
     _refuse_summaries(frame, loaded.reading.decimal or loaded.reading.usual_mark or ".", verbatim)
+
+
+def refuse_footnote(frame: pl.DataFrame) -> None:
+    """Among new rows, no missing decision gives away a remark below the table."""
+    first, *others = frame.row(-1)
+    is_alone = len(others) > 1 and all(cell is None for cell in others)
+    if not is_alone or not isinstance(first, str) or is_gap(first):
+        return
+    # One more identifier, or a level that rows above have, may well be a case that is all gaps.
+    if not any(_shape(cell) == _shape(first) for cell in frame[:-1, 0].drop_nulls().unique()):
+        raise ValueError(
+            f"the last row holds only {first!r}, so it looks like a note and not like a case: "
+            "remove it"
+        )
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", text))
 
 
 def _refuse_summaries(frame: pl.DataFrame, mark: str, verbatim: Collection[str]) -> None:
