@@ -4,7 +4,7 @@ import argparse
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, update_wrapper
 
 import numpy as np
 
@@ -12,6 +12,7 @@ import reducts
 from reducts.datasets import make_nominal, make_ordered
 
 from . import plain
+from .similarity import generated
 from .timing import Section, machine, seconds, timed
 
 
@@ -89,6 +90,19 @@ def jobs(scale):
         1,
         lambda _: X.size * len(y) // 8,
     )
+    X, y = generated(round(10_000_000 * scale), 20)
+    for call in (reducts.select, reducts.rules):
+        yield call, X, y, "floats", None, lambda _: X.nbytes
+    model = reducts.rules(X, y)
+
+    def predict(X, _, **options):
+        return model.predict(X, **options)
+
+    yield predict, X, y, "floats", None, lambda _: X.nbytes
+    X, y = generated(round(50_000 * scale**0.5), 20)
+    for measure in ("neighbourhood", "fuzzy"):
+        call = update_wrapper(partial(reducts.greedy, measure=measure), reducts.greedy)
+        yield call, X, y, measure, None, lambda _: X.nbytes
 
 
 def main():

@@ -48,6 +48,15 @@ def jobs():
         yield f"hash, 200k x 20, {values} values", reducts.discernibility_hash, X, y, 256
     X, y = reducts.datasets.make_ordered(1_000_000 // 16, 16, missing=0.03)
     yield "dominance_sums, 1M x 16", reducts.dominance_sums, X.astype(np.float32), y, 256
+    X = generator.normal(size=(10_000_000 // 128, 20)).astype(np.float32)
+    y = X[:, :4].sum(1) + generator.normal(size=len(X)) > 0
+    yield "select, 10M x 20 floats", reducts.select, X, y, 128
+    model = reducts.rules(X[:20_000], y[:20_000])
+    yield "predict, 10M x 20 floats", lambda X, _: model.predict(X), X, y, 128
+    yield "rules, 4k x 20 floats", reducts.rules, X[:4000], y[:4000], 1
+    for measure in ("neighbourhood", "fuzzy"):
+        call = partial(reducts.greedy, measure=measure)
+        yield f"{measure}, 2k x 20 floats", call, X[:2000], y[:2000], 1
 
 
 def cupy_seconds(call, scale):
