@@ -166,3 +166,17 @@ def test_exact_reducers_point_out_what_chance_would_do_as_well(reducer):
     result = reducer(frame, risk > 1)
     assert result.by_chance == ("postcode",)
     assert "no better than a random column of as many values: postcode" in str(result)
+
+
+def test_a_stand_in_is_related_to_the_column_that_displaced_it():
+    generator = np.random.default_rng(0)
+    wind, *noise = generator.normal(size=(3, 20_000))
+    table = {"wind": wind, "gusts": wind + noise[0], "hour": wind / 15 + noise[1]}
+    assert reducts.select(table, wind > 0, exclude=["wind", "gusts"]).names == ("hour",)
+    assert reducts.select(table, wind > 0).stand_ins == (("gusts", "wind"),)
+
+
+def test_a_decision_that_was_cut_is_said_to_be():
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    assert "y was cut into classes" in str(reducts.select(X, X[:, 0]))
+    assert not reducts.select(X, X[:, 0] > 0).discretized

@@ -65,6 +65,8 @@ def _table(table: Table) -> Report:
         strict=True,
     )
     notes = [*encoder.options.reading.notes, *(f"{n}: {c.note}." for n, c in read if c.note)]
+    if encoder.class_bins:
+        notes.append(f"{encoder.options.target}: cut into classes by {encoder.class_bins.how}.")
     if encoder.dropped:
         notes.append(f"Dropped {plural(encoder.dropped, 'row')} without a decision.")
     return Report(title, header, lines, [*notes, inconsistency if pairs else consistency])
@@ -127,12 +129,13 @@ def _selection(result: Selection) -> Report:
     else:
         notes.append(
             f"Together they explain about {min(result.score, 1):.0%} of the differences in "
-            f"{result.target}. Each share is beyond chance, and beyond the columns above it."
+            f"{result.target}. Each share allows for chance, and for the columns above it."
         )
     if result.names and result.stop_reason == "chance" and len(result) < result.candidates:
         notes.append("No other column adds enough to tell from chance.")
     elif result.stop_reason in _STOP_REASONS:
         notes.append(f"Stopped because {_STOP_REASONS[result.stop_reason]}.")
+    notes += [f"{name} was cut into classes first." for name in result.discretized]
     notes += [f"Left out as identifiers: {some(result.identifiers)}."] * bool(result.identifiers)
     lines = []
     for name, gain, chance, step in zip(

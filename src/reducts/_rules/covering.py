@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from .._backend.base import HOST, Array, fetch
 from .._backend.primitives import take
+from .._measures.chance.groups import scattered
 from .._measures.equivalence.partition import Codes
 from .._table.encoder import Encoder
 from .._table.logarithms import logarithms
@@ -135,8 +136,6 @@ def _sample(codes: Codes) -> Codes:
     runner_up = sorted([0, *fetch(codes.class_sizes)])[-2]
     if (stride := min(rows // _ENOUGH_ROWS, runner_up // _ENOUGH_OF_A_CLASS)) < 2:
         return codes
-    # One row of each run, at places that follow no period that the table might have.
-    runs = on.arange(rows // stride)
-    some = runs * stride + (runs * runs % 1_000_003) % stride
+    some = scattered(on, rows, rows // stride)
     columns, labels = take(on, codes.columns, some, 1), take(on, codes.labels, some)
     return Codes(on, columns, codes.widths, labels, codes.classes)

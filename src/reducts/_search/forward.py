@@ -1,14 +1,13 @@
 """The search of `select`: best gain first, for as long as it beats chance."""
 
 import math
-import random
 from dataclasses import dataclass, replace
 from itertools import compress
 from statistics import NormalDist
 
 from .._backend.base import HOST, Array
 from .._backend.progress import announce
-from .._measures.chance.groups import Groups
+from .._measures.chance.groups import Groups, scattered
 from .._measures.chance.rounds import Round
 from .._measures.chance.statistics import TESTS, best_pair
 from .problem import Limits
@@ -53,6 +52,11 @@ class Forward:
     def passes(self, round_: Round) -> Array:
         """For each candidate, whether it beats chance with the level shared among all tests."""
         return (round_.deviates > self._bar(self.tests)).any(0)
+
+    def sample(self, attributes: list[int], most: int) -> Array:
+        """The codes of some rows, and last their classes."""
+        rows = self.limits.encoder.rows
+        return self.rounds[-1].groups.sample(attributes, scattered(HOST, rows, min(rows, most)))
 
     def run(self) -> StopReason:
         most = self.limits.max_attributes
@@ -102,11 +106,7 @@ class Forward:
         widths = [int(run[-1]) + 1 for run in runs.values()]
         if len(runs) < 2 or sum(widths) > _MOST_PAIRED_VALUES:
             return False
-        rows = xp.arange(size := self.limits.encoder.rows)
-        if size > _PAIRED_ROWS:
-            # Every so-manieth row would miss a column that alternates, as in a designed experiment.
-            rows = xp.sort(random.Random(0).sample(range(size), _PAIRED_ROWS))
-        sample = now.groups.sample(list(runs), rows)
+        sample = self.sample(list(runs), _PAIRED_ROWS)
         sample[:-1] = [run[codes] for run, codes in zip(runs.values(), sample, strict=False)]
         left, right, deviate = best_pair(sample, widths, now.columns.weights)
         first, second, bar = list(runs)[left], list(runs)[right], self._bar(4 * len(runs) ** 2)

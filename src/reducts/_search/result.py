@@ -131,7 +131,9 @@ class Selection(Reduct):
         For each chosen column, what it adds beyond chance to those before it, and how often one
         column of noise would seem to add as much.
     stand_ins : tuple of (str, str)
-        A column that was left out, and the chosen one that tells most of what it would.
+        A column that was left out, and the related, chosen one that tells most of what it would.
+    discretized : tuple of str
+        The decision, if it was cut into classes.
     """
 
     gains: tuple[float, ...]

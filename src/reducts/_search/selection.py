@@ -7,10 +7,12 @@ from itertools import accumulate
 
 from .._backend.base import HOST
 from .._measures.chance.groups import Groups
-from .._measures.chance.statistics import TESTS
+from .._measures.chance.statistics import TESTS, are_related
 from .forward import Choice, Forward
 from .problem import Limits
 from .result import Selection, Step
+
+_COMPARED_ROWS = 1 << 11
 
 
 def select_columns(limits: Limits, groups: Groups, significance: float) -> Selection:
@@ -44,7 +46,7 @@ def select_columns(limits: Limits, groups: Groups, significance: float) -> Selec
         stop_reason=reason,
         steps=tuple(map(step, kept, scores)),
         given_up=1 - score / full if full else 0.0,
-        discretized=(),
+        discretized=(encoder.options.target,) * bool(encoder.class_bins),
         gains=tuple(choice.gain for choice in kept),
         p_values=tuple(min(1.0, TESTS * math.erfc(c.deviate / math.sqrt(2)) / 2) for c in kept),
         stand_ins=tuple(
@@ -53,7 +55,16 @@ def select_columns(limits: Limits, groups: Groups, significance: float) -> Selec
     )
 
 
-def _stand_ins(search: Forward, chosen: list[int]) -> Iterator[tuple[int, int]]:
+def _stand_ins(search: Forward, chosen: list[int]) -> list[tuple[int, int]]:
+    """A column that explains nearly everything takes the gain of unrelated ones too."""
+    pairs = list(_displaced(search, chosen))
+    attributes = sorted({attribute for pair in pairs for attribute in pair})
+    sample = search.sample(attributes, _COMPARED_ROWS) if pairs else ()
+    codes = dict(zip(attributes, sample, strict=False))
+    return [(left, taker) for left, taker in pairs if are_related(codes[left], codes[taker])]
+
+
+def _displaced(search: Forward, chosen: list[int]) -> Iterator[tuple[int, int]]:
     """The columns that beat chance alone, but lost most of their gain to one chosen column."""
     gains = HOST.xp.array([round_.gains.max(0) for round_ in search.rounds])
     losses, alone = gains[:-1] - gains[1:], search.passes(search.rounds[0]).nonzero()[0]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from ..._backend.base import HOST, Array, to_host
+from ..._backend.base import HOST, Array, Backend, to_host
 from ..._backend.primitives import take, take_cells
 from ..equivalence.counting import value_counts
 from ..equivalence.partition import Partition
@@ -46,3 +46,10 @@ class LocalGroups:
         codes, rows = self.partition.codes, self.partition.codes.on.adopt(rows)
         values = take_cells(codes.on, codes.columns, codes.on.integers(attributes), rows)
         return HOST.xp.vstack([to_host(values), to_host(take(codes.on, codes.labels, rows))])
+
+
+def scattered(on: Backend, rows: int, size: int) -> Array:
+    """One row from each of `size` even runs, at places that follow no period of the table."""
+    runs = on.arange(size)
+    starts = runs * rows // size
+    return starts + runs * runs % 1_000_003 % ((runs + 1) * rows // size - starts)

@@ -158,6 +158,16 @@ def _trend(sizes: Array, excess: Array, values: Values, moments: Moments) -> tup
     return scatter, mean, 2 * mean * mean / moments.freedom + fourth * inverse**2
 
 
+def are_related(first: Array, second: Array) -> bool:
+    """Whether two columns of codes share, beyond chance, as much as a correlation of a quarter."""
+    width = int(second.max()) + 1
+    cells, joint = xp.unique_counts(first.astype(int) * width + second)
+    left, right = xp.bincount(first), xp.bincount(second)
+    shared = (joint * joint / (left[cells // width] * right[cells % width])).sum() - 1
+    freedom = (xp.count_nonzero(left) - 1) * (xp.count_nonzero(right) - 1)
+    return bool((shared - 1 / 16) * len(first) > freedom + 2 * xp.sqrt(2 * freedom))
+
+
 def best_pair(sample: Array, widths: Sequence[int], weights: Array) -> tuple[int, int, float]:
     """The two columns whose combinations decide most surely, and that deviate.
 
