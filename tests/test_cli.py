@@ -14,6 +14,7 @@ import python_calamine
 
 import reducts
 from reducts._interfaces.cli import main
+from reducts._interfaces.words import in_flags
 
 LOANS = "name;debt;size;town;rating\n" + "".join(
     f"=N{row};{9 - row},50;{['small', 'big'][row % 2]};{'ab'[row % 3 == 0]};{'BA'[row > 4]}\n"
@@ -200,3 +201,17 @@ def test_options_about_the_decision(run, tmp_path):
     assert json.loads(found[1])["names"] == ["a"]
     assert json.loads(run("core", *asked, "--no-target", "--ignore", "2")[1])["names"] == ["a", "b"]
     assert json.loads(run("core", *asked, "--target", "a,b")[1])["names"] == ["price"]
+
+
+@pytest.mark.parametrize(
+    ("advice", "typed"),
+    [
+        ("pass drop_unlabelled=True, or", "pass --drop-unlabelled, or"),
+        ("pass header=False if not, or header=True", "pass --no-header if not, or --header"),
+        ('pass decimal="." or decimal=","', "pass --decimal . or --decimal ,"),
+        ("with discretize={'a b': 4}, or", "with --discretize 'a b'=4, or"),
+        ("to best with order=, list", "to best with --order, list"),
+    ],
+)
+def test_advice_is_in_flags(advice, typed):
+    assert in_flags(advice) == typed

@@ -175,6 +175,23 @@ def test_a_note_below_new_rows_is_not_scored(folder, capsys, note):
     assert "looks like a note" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("jobs", "status", "said"),
+    [
+        (["Nurse", "cook"], 0, ""),
+        (["nurse", "pilot"], 0, "note: column 'job' has values that the rules never saw: 'pilot'"),
+        (["", ""], 0, "note: column 'job', which the rules use, is empty"),
+        (["N", "C"], 2, "error: column 'job' has 'C', 'N', but the rules know only"),
+    ],
+)
+def test_predict_says_where_the_rules_have_nothing_to_go_by(folder, capsys, jobs, status, said):
+    assert main(["rules", "loans.csv", "--save", "loans.json"]) == 0
+    pd.DataFrame({"debt": range(30, 60), "job": jobs * 15}).to_csv("new.csv", index=False)
+    assert main(["predict", "loans.json", "new.csv"]) == status
+    errors = capsys.readouterr().err
+    assert said in errors if said else not errors
+
+
 def test_the_report_keeps_text_as_text_and_needs_no_network(folder):
     attack = '<script src="//example.org/a.js">&amp;'
     LOANS.replace({"nurse": attack, "bad": attack}).rename(columns={"debt": attack}).to_csv(

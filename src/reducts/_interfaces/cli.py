@@ -25,7 +25,7 @@ from .arguments import parser
 from .demo import demo
 from .display import one_line, plural
 from .files import as_table, load
-from .words import Words
+from .words import Words, in_flags
 
 if TYPE_CHECKING:
     from .files.loaded import Loaded
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 0
     except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
-        message = one_line(" ".join(str(error).split())) or type(error).__name__
+        message = one_line(in_flags(" ".join(str(error).split()))) or type(error).__name__
         print(f"reducts: error: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -76,7 +76,7 @@ def _run(arguments: Namespace) -> int:
     loaded = _load(arguments)
     words = Words(loaded.names)
     chooses = arguments.command == "reduce" and predicts(_method(arguments), given)
-    cuts = chooses or arguments.command in ("rules", "report")
+    cuts = chooses or arguments.command in ("describe", "rules", "report")
     table = as_table(loaded, words.table_options(arguments), cuts_decision=cuts)
     options = words.method_options(arguments)
     if arguments.command == "describe":
@@ -150,10 +150,13 @@ def _rules(arguments: Namespace, table: Table, options: dict[str, Any]) -> None:
 
 def _predict(arguments: Namespace) -> None:
     model, loaded = rule_set.load(arguments.rules), _load(arguments)
-    from .files.scoring import scored
+    from .files.scoring import doubts, new_rows, scored
     from .files.writing import as_text, write_frame
 
-    frame = scored(model, loaded, arguments.backend, arguments.device)
+    source = new_rows(model, loaded)
+    for doubt in doubts(model, source):
+        print(one_line(f"reducts: note: {doubt}"), file=sys.stderr)
+    frame = scored(model, loaded, source, arguments.backend, arguments.device)
     if arguments.output:
         write_frame(frame, loaded, Path(arguments.output))
         _print(f"Scored {plural(len(frame), 'row')}.")

@@ -37,7 +37,8 @@ class Report:
     def _shown(self) -> Sequence[Sequence[str]]:
         if len(self.lines) <= _MOST_LINES:
             return self.lines
-        gap = [f"... {len(self.lines) - _MOST_LINES + 10:,} more"] + [""] * (len(self.lines[0]) - 1)
+        gap = ["...", f"{len(self.lines) - _MOST_LINES + 10:,} more"]
+        gap += [""] * (len(self.lines[0]) - 2)
         return [*self.lines[: _MOST_LINES - 20], gap, *self.lines[-10:]]
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,10 @@ _METHOD_OPTIONS = (
     "max_size", "top", "significance", "max_rules", "max_length", "min_support", "kind",
     "threshold", "radius",
 )  # fmt: skip
+_ADVICE = re.compile(
+    r"(?<= )(as_published|backend|decimal|device|drop_unlabelled|header|order)="
+    r'(True|False|"[^"]+")?'
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,19 @@ class Words:
             pairs = [self.assignment(p, "--weights") for v in arguments.weights for p in _split(v)]
             options["weights"] = {column: _number(weight, "--weights") for column, weight in pairs}
         return {key: value for key, value in options.items() if value is not None}
+
+
+def in_flags(message: str) -> str:
+    """An error's advice, which is in Python's syntax, as it is typed here."""
+
+    def flag(advice: re.Match[str]) -> str:
+        name, value = advice[1].replace("_", "-"), advice[2] or "True"
+        if value in ("True", "False"):
+            return f"--{'no-' * (value == 'False')}{name}"
+        return f"--{name} " + value.strip('"')
+
+    message = re.sub(r"discretize=\{(.+?): (\d+)\}", r"--discretize \1=\2", message)
+    return _ADVICE.sub(flag, message)
 
 
 def _split(text: str) -> list[str]:

@@ -156,7 +156,7 @@ def _vector(
             )
         numbers = numbers_of(own)
     else:
-        numbers = _level_numbers(own, fitted, is_typed=source.reading.is_file)
+        numbers = level_numbers(own, fitted, is_typed=source.reading.is_file)
     lookup = _floats(on, on.adopt(HOST.xp.append(numbers, numbers.dtype.type(math.nan))))
     return lambda part: take(on, lookup, ranks.codes[0, part])
 
@@ -166,7 +166,7 @@ def _floats(on: Backend, values: Array) -> Array:
     return on.xp.astype(values, on.xp.float32 if values.dtype == on.xp.float32 else on.xp.float64)
 
 
-def _level_numbers(own: Column, fitted: Column, is_typed: bool) -> Array:
+def level_numbers(own: Column, fitted: Column, is_typed: bool) -> Array:
     """An unseen level equals no other. In an ordered column it has no place, like a gap."""
     codes = locate(own, fitted)[:-1].astype(float)
     if is_typed and len(unseen := fetch((codes > fitted.size).nonzero()[0])):

@@ -64,7 +64,7 @@ def _balanced(confusion: Array) -> float:
 def _summary(found: Findings) -> Element:
     right, guessed = _accuracy(found.confusion), _accuracy(found.guesses)
     cards = [
-        (f"{len(found.chosen)} of {len(found.table.names):,}", "columns are needed"),
+        (f"{len(found.chosen)} of {len(found.table.names):,}", "columns were chosen"),
         (
             f"{len(found.rules):,}",
             "rule sums them up" if len(found.rules) == 1 else "rules sum them up",

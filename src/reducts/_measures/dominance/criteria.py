@@ -101,7 +101,7 @@ def _directions(encoder: Encoder, among: Collection[int] | None) -> list[Directi
         (name, *others), values = encoder.names(lacking), encoder.columns[lacking[0]].values()
         raise ValueError(
             f"column {name!r} has no order: give its values ({listing(values)}) from worst to best "
-            "in order, list it in nominal to require a match, or ignore it"
+            "with order=, list it in nominal to require a match, or ignore it"
             + (f". The same goes for {listing(others)}" if others else "")
         )
     return [direction for direction in found if direction is not None]
@@ -111,7 +111,7 @@ def check_ordered_decision(encoder: Encoder) -> None:
     if encoder.decision.size > 1 and not encoder.has_ordered_decision:
         raise ValueError(
             f"the decision {encoder.options.target!r} has no order: give its classes "
-            f"({listing(encoder.decision.values())}) from worst to best in order"
+            f"({listing(encoder.decision.values())}) from worst to best with order="
         )
 
 
