@@ -89,7 +89,8 @@ def test_the_reference_is_current_and_complete():
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if ">>>" in p.read_text("utf-8")], ids=lambda p: p.name
 )
-def test_examples(page):
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     outcome = doctest.testfile(
         str(page), module_relative=False, globs={"reducts": reducts}, encoding="utf-8"
     )
