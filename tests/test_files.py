@@ -304,3 +304,9 @@ def test_formats_agree_and_identifiers_stay_out(data):
             False,
             True,
         )
+
+
+@pytest.mark.parametrize("cell", ["07", " 07", "\t07", '"07"'])
+def test_a_padded_code_far_down_a_file_stays_apart(tmp_path, cell):
+    (path := tmp_path / "codes.csv").write_text("a,y\n" + "7,p\n8,q\n" * 150 + f"{cell},q\n")
+    assert set(reducts.read(path).to_frame()["a"]) == {"07", "7", "8"}

@@ -230,3 +230,10 @@ def test_a_sharp_limit_is_found_between_the_quantiles(on, seed, noise):
     y = ((X[:, 0] > 40) & (X[:, 1] <= 83)) ^ (generator.random(8000) < noise)
     (rule,) = rules(X, y, **on.options)
     assert sorted(map(str, rule.conditions)) == ["x0 > 40", "x1 <= 83"]
+
+
+def test_moving_a_threshold_keeps_the_least_support():
+    generator = np.random.default_rng(19)
+    X = generator.random((generator.choice([150, 300, 600]), 2))
+    found = rules(X, (X.sum(1) * 2).astype(int) % 2, min_support=20)
+    assert min(rule.support for rule in found) >= 20

@@ -114,9 +114,11 @@ def covering(encoder: Encoder, codes: Codes, attributes: Sequence[int], sizes: S
     drafts = [draft for label in labels for draft in Learner(pool, logs, label, sizes).drafts()]
     drafts.sort(key=lambda draft: -draft.merit)
     kept = trimmed(pool, drafts, sizes.rules)
-    # Rules that only patched the sliver beside a threshold can then go.
     if (sharper := sharpened(encoder, sample, pool, kept)) is not pool:
-        pool, kept = sharper, trimmed(sharper, kept, sizes.rules)
+        supports = (sharper.cover(it.tests) & pool.space.classes[it.label] for it in kept)
+        if min(map(int.bit_count, supports)) >= sizes.support:
+            # Rules that only patched the sliver beside a threshold can now go.
+            pool, kept = sharper, trimmed(sharper, kept, sizes.rules)
     if sample is not codes:
         pool = replace(pool, space=make_space(codes, pool.limits))
     space, rest, found, tallies = pool.space, pool.space.everything, [], []

@@ -128,7 +128,7 @@ def _doubtful(frame: pl.DataFrame, body: _Body) -> list[str]:
     """The columns of numbers that may be codes: few fractions, or any beside a leading zero."""
     few = frame.select(pl.col(pl.Float64).head(5000).n_unique() <= MOST_CATEGORY_NUMBERS + 1)
     names = [name for name in few.columns if few[0, name]]
-    if _holds(body.text, rf'[\n "\x{ord(body.separator):02x}]0[0-9]'):
+    if _holds(body.text, rf'[\n\t "\x{ord(body.separator):02x}]0[0-9]'):
         names += frame.select(pl.col(pl.Int64)).columns
     return names
 
