@@ -20,7 +20,7 @@ _LARGEST = (1 << 63) - 1
 def count(on: Backend, keys: Array, size: int) -> Array:
     """How often each of 0 .. size - 1 occurs among `keys`, as int64."""
     if on.name == "numpy":
-        return on.wide(on.xp.bincount(keys.ravel(), minlength=size))
+        return _add_on_host(on, on.xp.zeros(size, on.xp.int64), keys.ravel(), None)
     # On a GPU, bincount would read the keys' range back first.
     return on.wide(count_batches(on, [keys], size, math.prod(keys.shape)))
 
@@ -153,11 +153,8 @@ def _add(on: Backend, lanes: Array, index: Array, values: Array | None) -> None:
 
 @numpy_on_cpu
 def _add_on_host(on: Backend, table: Array, index: Array, values: Array | None) -> Array:
-    if values is None and table.shape[0] <= index.shape[0]:
-        # bincount needs a table of its own, but unlike add.at it lets other threads run.
-        table += count(on, index, table.shape[0]).astype(table.dtype)
-    else:
-        on.xp.add.at(table, index, table.dtype.type(1) if values is None else values)
+    # bincount takes a third longer, since it finds the keys' range first.
+    on.xp.add.at(table, on.wide(index), table.dtype.type(1) if values is None else values)
     return table
 
 

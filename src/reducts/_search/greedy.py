@@ -71,7 +71,8 @@ class Path:
             if gains[best] < _UNKNOWN and len(stale) > size:
                 bounds = gains[stale]
                 least = HOST.xp.partition(bounds, -size)[-size]
-                stale = HOST.xp.union1d(stale[bounds > least], stale[bounds == least][:size])
+                is_tied = bounds == least
+                stale = stale[(bounds > least) | (is_tied & (is_tied.cumsum() <= size))]
             losses = self._state.losses(fetch(candidates[stale]))
             gains[stale], is_fresh[stale], size = self.loss - HOST.integers(losses), True, 4 * size
         self._gains[candidates] = gains
