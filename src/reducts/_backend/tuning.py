@@ -27,7 +27,7 @@ class Tuning:
     loose_share: int = 24
     most_loose_attributes: int = 16
     """Up to a tile's so-manyth of cells, a few rounds cost less than tidying and listing would."""
-    batch_share: int = 12
+    batch_share: int = 5
     """Up to a tile's so-manyth of cells, leaving out each attribute at once beats halving."""
     cells_per_call: int = 1 << 18
     """Below this, padding narrow columns to the widest costs less than a call of their own."""

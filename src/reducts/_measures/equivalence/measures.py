@@ -147,7 +147,7 @@ class Dependency(CellMeasure):
 
     def as_pairs(self, state: Blocks, attributes: Sequence[int]) -> State:
         on, xp, total = self.on, self.on.xp, state.partition.total
-        room = state.most_pairs(len(attributes)) - total(rivals)
+        room = 2 * state.most_pairs(len(attributes)) - total(rivals)
         # Rows are listed 64 at a time, each padded to the most rivals among them.
         if room < 0 or room < 64 * total(
             lambda part, whole: xp.max((whole - part) * xp.sign(part))
