@@ -34,3 +34,23 @@ def test_a_pickled_selector():
     assert (stored.get_params(), stored.reduct_) == (fresh.get_params(), fresh.reduct_)
     assert stored.transform(frame).tolist() == X[:, :3].tolist()
     assert stored.fit(frame, y).get_feature_names_out().tolist() == ["a", "b", "c"]
+
+
+def loans():
+    debt, job = [10.5, 20, 30, 50, 60, None] * 30, ["clerk"] * 60 + ["cook"] * 60 + ["none"] * 60
+    frame = pd.DataFrame({"debt": debt, "job": job})
+    return frame, (frame["debt"].gt(40) & frame["job"].eq("none")).map({True: "bad", False: "good"})
+
+
+def test_saved_and_pickled_rules():
+    frame, y = loans()
+    classifier = pickle.loads((RELEASED / "classifier-0.2.0.pickle").read_bytes())
+    assert reducts.load(RELEASED / "rules-0.2.0.json") == classifier.rules_
+    assert str(classifier.rules_[0]) == "IF debt > 40 AND job = none THEN bad (20 rows, 100%)"
+    assert classifier.predict(frame).tolist() == y.tolist()
+
+
+def test_a_pickled_selection():
+    stored = pickle.loads((RELEASED / "selection-0.2.0.pickle").read_bytes())
+    assert (stored.names, len(stored.gains), stored.stand_ins) == (("job", "debt"), 2, ())
+    assert "select: 2 of 2 columns" in str(stored)
