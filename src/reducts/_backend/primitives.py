@@ -172,7 +172,7 @@ def prefix_sums(on: Backend, array: Array, dtype: DType = None) -> Array:
     elif on.name == "numpy":
         # Accumulating is several times faster without a cast on the way.
         sums[..., 1:] = array
-        sums.cumsum(axis=-1, dtype=sums.dtype, out=sums)
+        on.xp.add.accumulate(sums, -1, sums.dtype, sums)
     elif on.name == "torch":
         sums[..., 1:] = array
         sums.cumsum_(-1)
