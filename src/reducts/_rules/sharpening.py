@@ -1,5 +1,6 @@
 """Moving the thresholds in use from their quantiles to where the classes really change."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -25,25 +26,30 @@ def sharpened(
     column = cache(lambda a: to_host(take(codes.on, codes.columns[a, :], space.order)))
     covers = [pool.cover(draft.tests) for draft in drafts]
     right = _right(pool, drafts, covers)
-    for own in {pool.own(test) for draft in drafts for test in draft.tests}:
+    users = defaultdict(list)
+    for at, draft in enumerate(drafts):
+        for own in set(map(pool.own, draft.tests)):
+            users[own].append(at)
+    for own, places in users.items():
         attribute, operator, _, high = pool.test(own)
         if operator != "<=":
             continue
         below, above = _neighbours(pool, own, encoder.columns[attribute].size)
         if above - below <= 2:
             continue
-        near = flagged((column(attribute) > below) & (column(attribute) <= above))
-        crossed = [
-            space.meet(pool.passing(test) ^ near * (pool.own(test) == own) for test in draft.tests)
-            if own in map(pool.own, draft.tests)
-            else cover
-            for draft, cover in zip(drafts, covers, strict=True)
-        ]
+        values = column(attribute)
+        near, crossed = flagged((values > below) & (values <= above)), list(covers)
+        for at in places:
+            sides = ((pool.passing(test), pool.own(test) == own) for test in drafts[at].tests)
+            crossed[at] = space.meet(rows ^ near if is_own else rows for rows, is_own in sides)
         changed = right ^ _right(pool, drafts, crossed)
+        if not changed & ~right:
+            continue
         mended, spoilt = (
-            xp.bincount(values - below, minlength=above - below + 1)
+            xp.bincount(
+                HOST.wide(values[flags_of(rows, len(values))]) - below, None, above - below + 1
+            )
             for rows in (changed & ~right, changed & right)
-            for values in [HOST.wide(column(attribute)[flags_of(rows, space.order.shape[0])])]
         )
         highs[own] = below + _best_place(mended, spoilt, high - below)
     if (highs == pool.limits[:, 2]).all():
@@ -62,11 +68,11 @@ def _right(pool: Candidates, drafts: Sequence[Draft], covers: Sequence[Rows]) ->
 
 def _neighbours(pool: Candidates, own: int, levels: int) -> tuple[int, int]:
     """The column's next thresholds on either side, or else its ends."""
-    attribute = pool.test(own).attribute
 
     def high_of(other: int, otherwise: int) -> int:
-        is_threshold = other < len(pool.operators) and pool.test(other)[:2] == (attribute, "<=")
-        return pool.test(other).high if is_threshold else otherwise
+        is_threshold = pool.operators[other : other + 1] == ["<="]
+        is_alike = is_threshold and pool.limits[other, 0] == pool.limits[own, 0]
+        return int(pool.limits[other, 2]) if is_alike else otherwise
 
     return high_of(own - 1, -1), high_of(own + 1, levels - 1)
 
