@@ -127,7 +127,7 @@ def indispensable(
     found: list[int] = []
 
     def answer(question: Question) -> list[Question]:
-        """Or else two smaller ones: whatever one half settles needs nothing from the other."""
+        """Or ask two smaller ones: whatever one half settles needs nothing from the other."""
         state, open_ = question[0].add(question[1]), question[2]
         if not (losses := state.losses_without(open_)):
             if state.loss <= loss:
@@ -144,10 +144,10 @@ def indispensable(
         for smaller in answer(question):
             exhaust(smaller)
 
+    if not among:
+        return []
     asked = set(among)
-    pending: list[Question] = (
-        [(empty, [a for a in attributes if a not in asked], among)] if among else []
-    )
+    pending: list[Question] = [(empty, [a for a in attributes if a not in asked], among)]
     # Until there is a question for each thread, the kernels have all of them.
     while 0 < len(pending) < on.threads:
         pending = [smaller for question in pending for smaller in answer(question)]

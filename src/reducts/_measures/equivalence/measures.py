@@ -37,7 +37,7 @@ class CellMeasure(Measure):
 
     @abstractmethod
     def term(self, parts: Array, wholes: Array) -> Array:
-        """What cells add to the loss, from their sizes and their blocks'; 0 if empty or pure."""
+        """From the sizes of cells and their blocks: 0 if a cell is empty or pure, else more."""
 
     def as_pairs(self, state: "Blocks", attributes: Sequence[int]) -> State:
         """A measure that can be read off a list of conflicts may change to one."""

@@ -297,7 +297,7 @@ def _by_sorting(partition: Partition) -> Partition:
 
     if not (pieces := list(filter(None, run(on, unsettled, whole_blocks(on, keys, bits))))):
         return _settled(codes)
-    keys = order = None
+    keys = order = None  # Joining needs their memory.
     blocks = 0
     for piece in pieces:
         piece[1] += blocks
