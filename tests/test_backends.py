@@ -115,8 +115,7 @@ def test_encoding_reads_a_few_results_per_tile_however_many_columns(host_reads, 
         host_reads.clear()
         assert len(reducts.Table(array_api_strict.asarray(X), y, nominal="all")) == 300
         totals.append(host_reads.total())
-    # Only a large table is first sampled, with one more read.
-    assert 1 <= totals[0] <= totals[1] <= min(totals[0] + 1, 16)
+    assert 1 <= totals[0] == totals[1] <= 16
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, ZeroDivisionError])

@@ -170,9 +170,9 @@ def _present(on: Backend, codes: Array, span: int) -> Array:
 
 def _close_gaps(on: Backend, codes: Array, columns: list[Column], span: int) -> None:
     """Renumber, in place, the columns whose range holds values that no row has."""
-    (width, rows), doubtful = codes.shape, list(range(len(columns)))
+    rows, doubtful = codes.shape[1], list(range(len(columns)))
     # A few rows usually show the whole range, which spares a pass.
-    if width * rows * span > on.tile and (few := tuning.SAMPLED_ROWS_PER_VALUE * span) < rows:
+    if 16 * (few := tuning.SAMPLED_ROWS_PER_VALUE * span) < rows:
         found = fetch(_present(on, codes[:, :few], span).sum(1))
         doubtful = [index for index in doubtful if found[index] < columns[index].size]
     for part in slices(len(doubtful), on.large_tile // rows):
