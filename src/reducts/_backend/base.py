@@ -124,6 +124,7 @@ _REDUCTIONS |= {"any": np.logical_or, "all": np.logical_and}
 _DIRECT = {name: partial(ufunc.reduce, axis=None) for name, ufunc in _REDUCTIONS.items()}
 _METHODS = {name: getattr(np.ndarray, name) for name in ("astype", "nonzero", "reshape")}
 HOST = Backend("numpy", SimpleNamespace(**vars(np) | _DIRECT | _METHODS), "cpu")
+_ON_HOST = np.ndarray | np.generic
 
 
 def library_of(array: Array) -> str:
@@ -146,7 +147,7 @@ def _exported(on: Backend, array: Array) -> Array:
 
 
 def to_host(array: Array) -> Array:
-    if isinstance(array, np.ndarray | np.generic):
+    if isinstance(array, _ON_HOST):
         return array
     if is_torch_array(array):
         return array.cpu().numpy()
@@ -157,7 +158,7 @@ def to_host(array: Array) -> Array:
 
 def fetch(array: Array) -> Any:
     """A small result as nested lists of Python values. It waits for the device."""
-    return (array if isinstance(array, np.ndarray) else to_host(array)).tolist()
+    return to_host(array).tolist()
 
 
 def slices(stop: int, step: int, start: int = 0) -> list[slice]:

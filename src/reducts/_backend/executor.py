@@ -85,6 +85,7 @@ def spread(
     if on.remote is not None:
         yield from on.remote(work, data, tiles)
         return
+    keep_freed_memory()
     for wave in slices(len(tiles), 8 * on.threads):
         yield from _run(on, lambda tile: work(data, tile), tiles[wave], wave.start, len(tiles))
 
@@ -92,7 +93,6 @@ def spread(
 def _run(
     on: Backend, work: Callable[[Tile], Result], tiles: Sequence[Tile], done: int, total: int
 ) -> list[Result]:
-    keep_freed_memory()
     if total <= 1:
         return [work(tile) for tile in tiles]
     results: list[Any] = [None] * len(tiles)

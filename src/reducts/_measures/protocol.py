@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Protocol, TypeAlias
 
 from .._backend.base import HOST, Backend
@@ -129,15 +130,13 @@ def indispensable(
     def answer(question: Question) -> list[Question]:
         """Or ask two smaller ones: whatever one half settles needs nothing from the other."""
         state, open_ = question[0].add(question[1]), question[2]
-        if not (losses := state.losses_without(open_)):
-            if state.loss <= loss:
-                return []
-            if len(open_) == 1:
-                losses = [state.loss]
-            elif not (losses := (state := state.focus(open_)).losses_without(open_)):
+        losses = [state.loss] if len(open_) == 1 else state.losses_without(open_)
+        if not losses and state.loss > loss:
+            state = state.focus(open_)
+            if not (losses := state.losses_without(open_)):
                 first, second = open_[: len(open_) // 2], open_[len(open_) // 2 :]
                 return [(state, second, first), (state, first, second)]
-        found.extend(a for a, without in zip(open_, losses, strict=True) if without > loss)
+        found.extend(compress(open_, [without > loss for without in losses]))
         return []
 
     def exhaust(question: Question) -> None:

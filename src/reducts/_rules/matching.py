@@ -138,12 +138,18 @@ def _limits(encoder: Encoder, attribute: int, conditions: Sequence[Condition]) -
     return HOST.xp.asarray(numbers, dtype=float).reshape(-1, 2, 1).swapaxes(0, 1)
 
 
+def raw_numbers(encoder: Encoder, attribute: int, source: Source, at: int) -> Array | None:
+    """A measurement that comes as numbers needs no ranking."""
+    is_number = attribute in encoder.measurements and encoder.columns[attribute].is_numeric
+    return source.numbers(at) if is_number else None
+
+
 def _vector(
     on: Backend, encoder: Encoder, attribute: int, source: Source, place: dict[int, int]
 ) -> Vector:
     at, fitted = place[encoder.attributes[attribute]], encoder.columns[attribute]
     is_measured = attribute in encoder.measurements
-    if is_measured and fitted.is_numeric and (raw := source.numbers(at)) is not None:
+    if (raw := raw_numbers(encoder, attribute, source, at)) is not None:
         return lambda part: _floats(on, on.adopt(raw[part]))
     ranks = encoder.read_like(source.rank(on, [at]), [attribute], source.reading)
     (own,) = ranks.columns

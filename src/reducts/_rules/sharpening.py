@@ -7,6 +7,7 @@ from functools import cache
 
 from .._backend.base import HOST, Array, fetch, to_host
 from .._backend.primitives import take
+from .._backend.tallies import count
 from .._measures.equivalence.partition import Codes
 from .._table.encoder import Encoder
 from .candidates import Candidates
@@ -46,9 +47,7 @@ def sharpened(
         if not changed & ~right:
             continue
         mended, spoilt = (
-            xp.bincount(
-                HOST.wide(values[flags_of(rows, len(values))]) - below, None, above - below + 1
-            )
+            count(HOST, HOST.wide(values[flags_of(rows, len(values))]) - below, above - below + 1)
             for rows in (changed & ~right, changed & right)
         )
         highs[own] = below + _best_place(mended, spoilt, high - below)

@@ -22,10 +22,10 @@ from ..._table.text import (
     is_gap,
 )
 from .layout import ESCAPED, SAMPLE_ROWS, Layout, find_layout, named
-from .loaded import Hints, Loaded, columns_of
+from .loaded import Hints, Loaded, columns_of, whole_lines
 from .orange import as_declared, find_orange_header
 
-_SAMPLE_CHARACTERS, _SEARCHED_CHARACTERS = 1 << 18, 1 << 22
+_SAMPLE_CHARACTERS = 1 << 18
 _WHOLE = re.compile(PLAIN_WHOLE)
 _FRACTIONAL = {mark: re.compile(PLAIN_FRACTIONAL.replace(r"\.", f"[{mark}]")) for mark in ".,"}
 
@@ -140,14 +140,9 @@ def _has_row_of_gaps(body: _Body, gap: str) -> bool:
 
 
 def _holds(text: str, pattern: str) -> bool:
-    """By Polars, which searches several times faster than Python, in pieces of whole lines."""
-    start = 0
-    while start < len(text):
-        stop = text.find("\n", start + _SEARCHED_CHARACTERS) + 1 or len(text)
-        if pl.Series([text[max(start - 1, 0) : stop]]).str.contains(pattern)[0]:
-            return True
-        start = stop
-    return False
+    """By Polars, which searches several times faster than Python."""
+    pieces = (text[max(it.start - 1, 0) : it.stop] for it in whole_lines(text, 0, len(text)))
+    return any(pl.Series([piece]).str.contains(pattern)[0] for piece in pieces)
 
 
 def _plainly_typed(frame: pl.DataFrame) -> pl.DataFrame:

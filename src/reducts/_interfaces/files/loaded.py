@@ -1,12 +1,14 @@
 """What goes into a reader, and what comes out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from ..._table.source import Source
 from ..._table.text import Reading
+
+_PIECE_CHARACTERS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,11 @@ class Loaded:
 def columns_of(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """Polars would take some names for patterns."""
     return pl.DataFrame([frame.get_column(name) for name in names])
+
+
+def whole_lines(text: str, start: int, stop: int) -> Iterator[slice]:
+    """Pieces of a few megabytes, so that Polars never holds a copy of all the text."""
+    while start < stop:
+        end = text.find("\n", start + _PIECE_CHARACTERS, stop) + 1 or stop
+        yield slice(start, end)
+        start = end

@@ -15,10 +15,9 @@ from ..._table.levels import sort_levels
 from ..._table.numbers import rank_numbers
 from ..._table.source import Source, distinct_names
 from ..._table.text import PLAIN_WHOLE, Reading
-from .loaded import Loaded
+from .loaded import Loaded, whole_lines
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_BATCH_CHARACTERS = 1 << 22
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -110,13 +109,12 @@ def _spelt(attribute: Attribute, column: Column) -> Recoding | None:
 def _batches(text: str, start: int, stop: int) -> Iterator[pl.DataFrame]:
     """Lines that hold a row, with their numbers."""
     number = text.count("\n", 0, start) + 1
-    while start < stop:
-        end = text.find("\n", start + _BATCH_CHARACTERS, stop) + 1 or stop
-        lines = pl.Series("text", [text[start:end]]).str.split("\n")[0].str.strip_chars()
+    for piece in whole_lines(text, start, stop):
+        lines = pl.Series("text", [text[piece]]).str.split("\n")[0].str.strip_chars()
         rows = lines.to_frame("text").with_row_index("line", number)
         rows = rows.filter(~pl.col("text").str.contains("^(%|#|//|$)"))
         yield from [rows] if len(rows) else []
-        start, number = end, number + len(lines) - 1
+        number += len(lines) - 1
 
 
 def _parse(lines: pl.DataFrame, attributes: Sequence[Attribute]) -> tuple[int, Array]:

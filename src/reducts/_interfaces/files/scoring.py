@@ -8,7 +8,7 @@ import polars as pl
 from ..._backend.base import HOST, Device, fetch
 from ..._backend.choice import BackendName
 from ..._methods.rule_set import RuleSet
-from ..._rules.matching import level_numbers
+from ..._rules.matching import level_numbers, raw_numbers
 from ..._rules.rule import spelt
 from ..._table.columns import listing
 from ..._table.inputs import open_table
@@ -44,6 +44,9 @@ def doubts(model: RuleSet, source: Source) -> Iterator[str]:
     encoder = model._model.encoder
     place = find_columns(source, encoder.options, encoder.attributes)
     for attribute, (at, name) in enumerate(zip(encoder.attributes, model.columns, strict=True)):
+        raw = raw_numbers(encoder, attribute, source, place[at])
+        if raw is not None and not HOST.xp.isnan(raw).all():
+            continue
         ranks = encoder.read_like(source.rank(HOST, [place[at]]), [attribute], source.reading)
         own, fitted = ranks.columns[0], encoder.columns[attribute]
         if not own.size:

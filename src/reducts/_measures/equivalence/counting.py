@@ -1,6 +1,6 @@
 """Value-by-class counts within the blocks of a partition, for many attributes at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, chain
 from operator import mul
@@ -68,18 +68,18 @@ def _suits_bits(partition: Partition, attributes: int, width: int) -> bool:
 
 def _by_width(
     codes: Codes, attributes: Sequence[int], rows: int
-) -> list[tuple[int, Sequence[int]]]:
+) -> Iterator[tuple[int, Sequence[int]]]:
     # Padding narrow columns is cheaper than another call, up to a point.
     slack = 2 if rows * len(attributes) > codes.on.tuning.cells_per_call else 16
     if slack * codes.narrowest > codes.widest:
-        return [(codes.widest, attributes)]
-    groups: list[tuple[int, Sequence[int]]] = []
+        yield codes.widest, attributes
+        return
     pending = sorted(attributes, key=codes.widths.__getitem__, reverse=True)
     while pending:
         width = codes.widths[pending[0]]
-        groups.append((width, [a for a in pending if slack * codes.widths[a] > width]))
-        pending = pending[len(groups[-1][1]) :]
-    return groups
+        alike = [attribute for attribute in pending if slack * codes.widths[attribute] > width]
+        pending = pending[len(alike) :]
+        yield width, alike
 
 
 def per_attribute(
@@ -126,7 +126,7 @@ def sums_without(partition: Partition, attributes: Sequence[int], term: Term) ->
     if span >= 1 << 63:
         return []
     dtype = on.key_dtype(span)
-    keys = xp.astype(_values(partition, Batch(attributes, 0, "sort")), dtype)
+    keys = xp.astype(_columns(partition, on.integers(attributes)), dtype)
     keys *= xp.asarray(places, dtype=dtype, device=on.device)[:, None]
     whole = xp.sum(keys, axis=0, dtype=dtype) + cell_keys(partition)
     return list(fetch(_sorted_sums(on, whole - keys, codes.label_bits, term)))
@@ -218,6 +218,11 @@ def _find_value_bits(codes: Codes, values: int) -> None:
     codes.value_bits.update(found)
 
 
+def _columns(partition: Partition, index: Array) -> Array:
+    on, columns, rows = partition.codes.on, partition.codes.columns, partition.rows
+    return take(on, columns, index) if rows is None else take_cells(on, columns, index, rows)
+
+
 def _values(partition: Partition, batch: Batch) -> Array:
     """The batch's codes for the partition's rows, merged as planned."""
     on, columns = partition.codes.on, partition.codes.columns
@@ -225,9 +230,9 @@ def _values(partition: Partition, batch: Batch) -> Array:
     index = on.integers([*batch.attributes, *padding])
     rows = partition.rows
     if not batch.merges:
-        return take(on, columns, index) if rows is None else take_cells(on, columns, index, rows)
+        return _columns(partition, index)
     if partition.is_sparse:
-        columns, index, rows = take_cells(on, columns, index, rows), on.arange(index.shape[0]), None
+        columns, index, rows = _columns(partition, index), on.arange(index.shape[0]), None
     values = digits(on, columns, on.xp.reshape(index, (-1, 1 << batch.merges)).T, batch.width)
     return values if rows is None else take(on, values, rows, 1)
 

@@ -82,8 +82,6 @@ class Blocks(State):
         return split_sums(self.partition, candidates, self.measure.term)
 
     def losses_without(self, attributes: Sequence[int]) -> list[int]:
-        if len(attributes) == 1:
-            return [self.loss]
         on, partition = self.measure.on, self.partition
         partition = partition if self._is_small(attributes) else partition.tidied()
         if not partition.blocks:
