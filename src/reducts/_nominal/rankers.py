@@ -110,8 +110,9 @@ def _forward(problem: Problem, method: str, best: Callable[[Path], int]) -> Redu
     ):
         announce(f"choosing attribute {len(path.chosen) + 1}")
         path.add([best(path)])
-    # Refining the present state is a cheaper way to score all attributes than starting afresh.
-    problem.knowing(lambda: path.state.add(path.candidates).loss)
+    if problem.max_attributes is not None:
+        # Refining the present state is a cheaper way to score all attributes than starting afresh.
+        path.problem = replace(problem, known_target=path.state.add(path.candidates).loss)
     reason: StopReason | None = "max_attributes" if path.is_at_capacity else None
     return path.finish(method, None, prune=False, stop_reason=reason)
 

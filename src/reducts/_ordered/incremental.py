@@ -126,7 +126,7 @@ class IncrementalHANDR:
         with working("result", table_of(tracked.table), None, None, None) as job:
             wind = Wind(job.rows, job.on)
             loss = wind.weights.loss(tracked.sums)
-        problem = make_problem(job.encoder, wind).knowing(lambda: loss)
+        problem = replace(make_problem(job.encoder, wind), known_target=loss)
         steps = [problem.step("select", chosen, loss)] if chosen else []
         method, core = "incremental_handr", sorted(tracked.core)
         return problem.result(method, chosen, loss, steps, "full_score", core=core, pruned=True)

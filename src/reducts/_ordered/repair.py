@@ -11,7 +11,7 @@ for attributes that are left without a witness.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -51,7 +51,7 @@ def track(table: Encoded, on: Backend) -> Tracked:
     """Run HANDR from scratch, and find a witness for each attribute that it chooses."""
     wind, everything = Wind(table, on), table.encoder.everything
     criteria, sums = wind.criteria, to_host(class_sums(wind.criteria, everything, (), "all"))[0]
-    problem = make_problem(table.encoder, wind).knowing(lambda: wind.weights.loss(sums))
+    problem = replace(make_problem(table.encoder, wind), known_target=wind.weights.loss(sums))
     chosen = table.encoder.find(greedy_reduct(problem, "handr").names, "reduct")
     return Tracked(table, sums, *_prove_or_drop(criteria, chosen, {}, frozenset(), chosen))
 
@@ -67,7 +67,7 @@ def after_adding(before: Tracked, table: Encoded, on: Backend) -> Tracked:
     # The reduct compares all old pairs as all attributes do, so only new pairs can call for more
     # attributes. They are added by outer significance, as in Steps 10 to 16 of Algorithm 1.
     problem = Problem(table.encoder, list(everything), chosen, measure=change)
-    path = Path(problem.knowing(lambda: change.weights.loss(sums)))
+    path = Path(replace(problem, known_target=change.weights.loss(sums)))
     path.extend()
     chosen = path.chosen
     # A new pair can put a chosen attribute into the core (Definition 9).

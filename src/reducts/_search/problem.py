@@ -5,11 +5,11 @@ search found into the `Step` and `Reduct` objects that users see.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 from .._backend.progress import announce
 from .._table.encoder import Encoder
@@ -50,10 +50,14 @@ class Problem(Limits):
     """The limits of a search together with its measure."""
 
     measure: Measure
+    known_target: int | None = None
+    """The value of `target`, from a caller that has a cheaper way to it than scoring afresh."""
 
     @cached_property
     def target(self) -> int:
         """The loss of all allowed attributes."""
+        if self.known_target is not None:
+            return self.known_target
         announce("scoring all attributes")
         return self.measure.loss(self.allowed)
 
@@ -64,15 +68,6 @@ class Problem(Limits):
             return self.target
         gain = max(0, self.measure.empty.loss - self.target)
         return self.target + math.floor(self.epsilon * gain)
-
-    def knowing(self, target: Callable[[], int]) -> Self:
-        """Set `target` by calling a function, unless it is known already, and return self.
-
-        This is for callers that have a cheaper way to it than scoring all attributes.
-        """
-        if "target" not in vars(self):
-            vars(self)["target"] = target()
-        return self
 
     def witnesses(self) -> Witnesses:
         """Return the measure's finder of witnesses, or raise an error if it has none."""
