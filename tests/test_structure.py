@@ -136,6 +136,12 @@ def test_pickles_name_public_paths_only():
     assert pickle.loads(stored)[1:3] == results[1:3]
 
 
+def test_the_source_of_every_public_class_can_be_found():
+    for public in (getattr(reducts, name) for name in dir(reducts)):
+        if isinstance(public, type):
+            assert f"class {public.__name__}" in inspect.getsource(public)
+
+
 def test_importing_and_reducing_load_nothing_heavy():
     heavy = {"torch", "cupy", "pandas", "polars", "sklearn", "scipy", "narwhals", "dask", "tqdm"}
     script = (

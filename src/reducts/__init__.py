@@ -4,7 +4,6 @@ Given a table and a decision, find a minimal set of columns that decides as well
 """
 
 import importlib
-from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from . import datasets
@@ -28,6 +27,8 @@ from ._ordered.dominance import dominance_sums
 from ._ordered.drsa import drsa, quality
 from ._ordered.handr import handr, wind
 from ._ordered.incremental import IncrementalHANDR
+from ._pickling import _blank as _blank
+from ._pickling import pickled_by_name as _pickled_by_name
 from ._search.result import Reduct, Selection, Step
 from ._selection.select import select
 from ._table.new_rows.concerns import NewRowsWarning
@@ -87,10 +88,9 @@ __all__ = [
     "wind",
 ]  # fmt: skip
 
-# Pickles then name public paths, which no redesign moves.
 for _public in map(globals().get, __all__):
-    if isinstance(_public, type | FunctionType):
-        _public.__module__ = __name__
+    if isinstance(_public, type) and not issubclass(_public, Warning):
+        _pickled_by_name(_public)
 
 # These load scikit-learn or pandas, so they are imported on first use: module, needs, extra.
 _ON_DEMAND = {

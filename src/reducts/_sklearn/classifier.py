@@ -14,12 +14,14 @@ from .._backend.choice import BackendName
 from .._backend.host import is_foreign_array
 from .._models.induction import rules
 from .._models.rule import RuleMethod
+from .._pickling import pickled_by_name
 from .._table.inputs import is_frame
 from .._table.options import ColumnNames, Discretize, Orders
 from .._table.table import make_table
 from .selector import shaped, split_options
 
 
+@pickled_by_name
 @dataclass(repr=False, eq=False)
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn classifier that predicts by decision rules.
@@ -79,7 +81,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     1.0
     """
 
-    __module__ = "reducts"
     method: RuleMethod = "covering"
     _: KW_ONLY
     subset: ColumnNames | None = None

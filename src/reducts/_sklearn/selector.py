@@ -18,6 +18,7 @@ from .._backend.primitives import take_columns
 from .._methods.catalogue import MethodName, reduce
 from .._methods.exact import Weights
 from .._methods.measures import MeasureName, UserMeasure
+from .._pickling import pickled_by_name
 from .._table.inputs import is_frame
 from .._table.options import ColumnNames, Discretize, Orders
 from .._table.table import make_table
@@ -27,6 +28,7 @@ _TABLE_OPTIONS = ("nominal", "numeric", "ignore", "order", "cost", "discretize")
 _SHAPE_ONLY = {"dtype": None, "accept_sparse": ["csr", "csc"], "ensure_all_finite": False}
 
 
+@pickled_by_name
 @dataclass(repr=False, eq=False)
 class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer that keeps the columns that a method chooses.
@@ -101,7 +103,6 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     ['x0', 'x1', 'x2']
     """
 
-    __module__ = "reducts"
     method: MethodName = "auto"
     _: KW_ONLY
     measure: MeasureName | UserMeasure | None = None

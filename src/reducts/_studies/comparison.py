@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import stats
 
 from .._backend.choice import require
+from .._pickling import pickled_by_name
 from .._report.display import Report, figure
 from .._report.plot import new_axes
 from .._table.shown import Axes, Shown
@@ -30,6 +31,7 @@ _LATEX = str.maketrans(
 )
 
 
+@pickled_by_name
 @dataclass(frozen=True)
 class Friedman:
     """Rank tests of several methods over several tables, as `Comparison.friedman` returns them.
@@ -66,7 +68,6 @@ class Friedman:
     Journal of Machine Learning Research 7, 2006.
     """
 
-    __module__ = "reducts"
     ranks: dict[str, float]
     chi_squared: float
     p_value: float
@@ -95,6 +96,7 @@ class Friedman:
         return tuple(method for method, gap in gaps.items() if gap > self.critical_difference)
 
 
+@pickled_by_name
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Shown):
     """The results of `compare`. Print it to see a summary.
@@ -115,7 +117,6 @@ class Comparison(Shown):
         The column of `results` that the summary and the rank tests use.
     """
 
-    __module__ = "reducts"
     results: pd.DataFrame
     scoring: str = "accuracy"
 
