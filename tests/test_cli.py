@@ -13,8 +13,8 @@ import pytest
 import python_calamine
 
 import reducts
+from reducts._backend import advice
 from reducts._cli.commands import main
-from reducts._cli.words import in_flags
 
 LOANS = "name;debt;size;town;rating\n" + "".join(
     f"=N{row};{9 - row},50;{['small', 'big'][row % 2]};{'ab'[row % 3 == 0]};{'BA'[row > 4]}\n"
@@ -204,14 +204,16 @@ def test_options_about_the_decision(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("advice", "typed"),
+    ("option", "value", "keyword", "flag"),
     [
-        ("pass drop_unlabelled=True, or", "pass --drop-unlabelled, or"),
-        ("pass header=False if not, or header=True", "pass --no-header if not, or --header"),
-        ('pass decimal="." or decimal=","', "pass --decimal . or --decimal ,"),
-        ("with discretize={'a b': 4}, or", "with --discretize 'a b'=4, or"),
-        ("to best with order=, list", "to best with --order, list"),
+        ("drop_unlabelled", True, "drop_unlabelled=True", "--drop-unlabelled"),
+        ("header", False, "header=False", "--no-header"),
+        ("decimal", ",", 'decimal=","', "--decimal ,"),
+        ("discretize", ("a b", 4), "discretize={'a b': 4}", "--discretize 'a b'=4"),
+        ("order", None, "order=", "--order"),
     ],
 )
-def test_advice_is_in_flags(advice, typed):
-    assert in_flags(advice) == typed
+def test_advice_is_spelt_as_it_is_typed(option, value, keyword, flag):
+    with advice.advising_flags():
+        assert advice.typed(option, value) == flag
+    assert advice.typed(option, value) == keyword

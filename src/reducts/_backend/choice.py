@@ -10,6 +10,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any, TypeAlias
 
+from .advice import typed
 from .base import HOST, Array, Backend, Device, is_on_card, library_of
 from .progress import setting
 from .tuning import FREE_BYTES_PER_TILE_ELEMENT, GPU, SMALLEST_GPU_TILE, TORCH_GPU
@@ -93,7 +94,7 @@ def computing(
         raise MemoryError(
             f"GPU {device_name(on.device)} has too little free memory for this table: it must hold "
             "the codes (a byte per cell, up to four for measurements) and about 100 bytes per row. "
-            'Free some, use fewer rows or columns, or pass backend="numpy"'
+            f"Free some, use fewer rows or columns, or pass {typed('backend', 'numpy')}"
         ) from error
 
 
@@ -136,7 +137,10 @@ def _tile_for(on: Backend) -> int:
 
 def _open_numpy(device: Device) -> Backend:
     if device is not None and str(device) != "cpu":
-        raise ValueError(f'NumPy has no device {device!r}: pass backend="cupy" or backend="torch"')
+        raise ValueError(
+            f"NumPy has no device {device!r}: "
+            f"pass {typed('backend', 'cupy')} or {typed('backend', 'torch')}"
+        )
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
     return _host(SETTINGS.get().threads or min(cores, 16))
@@ -154,7 +158,7 @@ def _open_torch(device: Device) -> Backend:
     except (AssertionError, RuntimeError) as error:
         raise ValueError(
             f"Torch cannot use device {device!r} ({str(error).splitlines()[0]}): install a Torch "
-            'build and a driver for it, or pass device="cpu"'
+            f"build and a driver for it, or pass {typed('device', 'cpu')}"
         ) from error
     xp = importlib.import_module("array_api_compat.torch")
     if device.type != "cpu" or SETTINGS.get().torch_as_on_cuda:
@@ -166,7 +170,9 @@ def _open_torch(device: Device) -> Backend:
 def _open_cupy(device: Device) -> Backend:
     cupy = require("cupy", "cupy")
     if not cupy.cuda.is_available():
-        raise ValueError('CuPy found no GPU: install an NVIDIA driver, or pass backend="numpy"')
+        raise ValueError(
+            f"CuPy found no GPU: install an NVIDIA driver, or pass {typed('backend', 'numpy')}"
+        )
     number = "" if device is None else str(device).removeprefix("cuda").removeprefix(":")
     known = [str(index) for index in range(cupy.cuda.runtime.getDeviceCount())]
     if number and number not in known:

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._backend.advice import advising_flags
 from .._backend.choice import require
 from .._files import FILE_OPTIONS, load
 from .._files.read import as_table
@@ -31,7 +32,7 @@ from .._table.options import whole_number
 from .._table.table import Table
 from .arguments import parser
 from .demo import demo
-from .words import Words, in_flags
+from .words import Words
 
 if TYPE_CHECKING:
     from .._files.loaded import Loaded
@@ -47,11 +48,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        return _run(arguments)
+        with advising_flags():
+            return _run(arguments)
     except BrokenPipeError:
         return 0
     except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
-        message = one_line(in_flags(" ".join(str(error).split()))) or type(error).__name__
+        message = one_line(" ".join(str(error).split())) or type(error).__name__
         print(f"reducts: error: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

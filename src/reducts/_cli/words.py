@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,10 +16,6 @@ _PLAIN_OPTIONS = (
     *("max_rules", "max_length", "min_support", "kind", "threshold"),
 )
 """Those whose values go from the parser to the library as they are."""
-_ADVICE = re.compile(
-    r"(?<= )(as_published|backend|dayfirst|decimal|device|drop_unlabelled|header|order)="
-    r'(True|False|"[^"]+")?'
-)
 
 
 @dataclass(frozen=True)
@@ -88,19 +83,6 @@ class Words:
             pairs = [self.assignment(p, "--weights") for v in arguments.weights for p in _split(v)]
             options["weights"] = {column: _number(weight, "--weights") for column, weight in pairs}
         return {key: value for key, value in options.items() if value is not None}
-
-
-def in_flags(message: str) -> str:
-    """An error message with its advice rewritten from Python's keywords into flags."""
-
-    def flag(advice: re.Match[str]) -> str:
-        name, value = advice[1].replace("_", "-"), advice[2] or "True"
-        if value in ("True", "False"):
-            return f"--{'no-' * (value == 'False')}{name}"
-        return f"--{name} " + value.strip('"')
-
-    message = re.sub(r"discretize=\{(.+?): (\d+)\}", r"--discretize \1=\2", message)
-    return _ADVICE.sub(flag, message)
 
 
 def _split(text: str) -> list[str]:

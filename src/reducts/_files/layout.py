@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from .._backend.advice import typed
 from .._table.columns import listing, plural
 from .._table.new_rows.schema import Schema, places_by_name
 from .._table.roles import UNNAMED_FIRST_COLUMN
@@ -79,7 +80,7 @@ def _known_layout(
     if not known_names and schema.columns:
         raise ValueError(
             f"its rows lack {listing(schema.names)}, and none has any of training's column names: "
-            "pass header=False if it has no names"
+            f"pass {typed('header', False)} if it has no names"
         )
     names, body = list(rows[first]), [row for row in rows[first + 1 :] if any(row)]
     if schema.header.names[0] == UNNAMED_FIRST_COLUMN and _has_row_names(names, body):
@@ -138,7 +139,7 @@ def _guessed_layout(
         if not stands_apart(first):
             raise ValueError(
                 f"rows {first + 1} and {second + 1} both look like column names: remove the title "
-                f"or the units, or pass header=True if row {second + 1} is data"
+                f"or the units, or pass {typed('header', True)} if row {second + 1} is data"
             )
         first = second
     names, body = list(rows[first]), body_below(first)
@@ -150,7 +151,8 @@ def _guessed_layout(
         what = "data, not column names" if headed else "column names, not data"
         raise ValueError(
             f"row {first + 1} ({', '.join(names[:4])}, ...) looks like {what}: "
-            "pass header=False if the table has no names, or header=True if it has"
+            f"pass {typed('header', False)} if the table has no names, or "
+            f"{typed('header', True)} if it has"
         )
     if len(body) > 2 and _has_row_names(names, body):
         names.insert(0, "")

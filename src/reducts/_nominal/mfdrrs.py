@@ -26,6 +26,7 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
+from .._backend.advice import typed
 from .._backend.base import Device
 from .._backend.choice import BackendName
 from .._search.greedy import Path
@@ -121,7 +122,8 @@ def mfdrrs(
     ('outlook', 'humidity', 'windy')
     """
     if not as_published and (tau is not None or alpha is not None):
-        raise ValueError("tau and alpha are the paper's stopping rules: pass as_published=True")
+        remedy = typed("as_published", True)
+        raise ValueError(f"tau and alpha are the paper's stopping rules: pass {remedy}")
     least_ratio = exact_number(theta, "theta")
     least_gain = exact_number(0.001 if tau is None else tau, "tau")
     decay = exact_number(0.5 if alpha is None else alpha, "alpha")

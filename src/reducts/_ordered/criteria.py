@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
+from .._backend.advice import typed
 from .._backend.base import Array, Backend, even_slices, fetch
 from .._backend.executor import run
 from .._backend.primitives import sort_stably, take, transpose
@@ -121,7 +122,7 @@ def _directions(encoder: Encoder, among: Collection[int] | None) -> list[Directi
         (name, *others), values = encoder.names(lacking), encoder.columns[lacking[0]].values()
         raise ValueError(
             f"column {name!r} has no order: give its values ({listing(values)}) from worst to best "
-            "with order=, list it in nominal to require a match, or ignore it"
+            f"with {typed('order')}, list it in nominal to require a match, or ignore it"
             + (f". The same goes for {listing(others)}" if others else "")
         )
     return [direction for direction in found if direction is not None]
@@ -132,7 +133,7 @@ def check_ordered_decision(encoder: Encoder) -> None:
     if encoder.decision.size > 1 and not encoder.has_ordered_decision:
         raise ValueError(
             f"the decision {encoder.options.target!r} has no order: give its classes "
-            f"({listing(encoder.decision.values())}) from worst to best with order="
+            f"({listing(encoder.decision.values())}) from worst to best with {typed('order')}"
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from .._backend.advice import typed
 from .._backend.base import Array, Backend, Device, fetch, to_host
 from .._backend.choice import BackendName, computing
 from .._backend.host import plain
@@ -241,8 +242,8 @@ def check_decided(classes: Ranks, target: str) -> None:
         undecided = fetch(on.xp.nonzero(on.wide(classes.codes[0, :]) == column.size)[0])
         raise NeedsOption(
             f"the decision {target!r} is missing in {len(undecided):,} of {rows:,} rows (positions "
-            f"{listing(undecided)}, from 0): label them, pass drop_unlabelled=True, or choose "
-            "another target",
+            f"{listing(undecided)}, from 0): label them, pass {typed('drop_unlabelled', True)}, or "
+            "choose another target",
             "drop_unlabelled=True",
         )
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._backend.advice import typed
 from .columns import MOST_CATEGORY_NUMBERS, Column, seldom_repeat
 from .options import NeedsOption, Options
 
@@ -79,11 +80,12 @@ def check_decision(column: Column, at: int, rows: int, options: Options) -> None
 
 def continuous_decision(column: Column, name: str, rows: int) -> NeedsOption:
     """The error for a decision of amounts where classes are needed."""
+    remedy = typed("discretize", (name, 4))
     return NeedsOption(
         f"the decision {name!r} is continuous ({column.size:,} distinct values in {rows:,} "
-        f"rows): group it into classes with discretize={{{name!r}: 4}}, choose another target, "
+        f"rows): group it into classes with {remedy}, choose another target, "
         "or list it in nominal if each value really is a class",
-        f"discretize={{{name!r}: 4}}",
+        remedy,
     )
 
 

@@ -13,6 +13,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
+from ..._backend.advice import typed
 from ..._backend.base import fetch
 from ..._backend.host import is_duration, is_time
 from ..columns import Column, Ranks, Recoding, Value, listing
@@ -185,7 +186,7 @@ class KnownColumn:
                 if is_contradicted or not is_clear:
                     raise _Unreadable(
                         f"column {self.name!r} has {cell!r}, which could be a decimal or a number "
-                        'of thousands: pass decimal="." or decimal=","',
+                        f"of thousands: pass {typed('decimal', '.')} or {typed('decimal', ',')}",
                         cell,
                     )
 
@@ -221,7 +222,7 @@ class KnownColumn:
                 if is_ambiguous(text, form):
                     raise _Unreadable(
                         f"in column {self.name!r}, {text!r} could start with the day or the month: "
-                        "pass dayfirst=True or dayfirst=False",
+                        f"pass {typed('dayfirst', True)} or {typed('dayfirst', False)}",
                         text,
                     )
         return {text: date for text, (date, _) in found.items()}

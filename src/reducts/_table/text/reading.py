@@ -12,6 +12,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ..._backend.advice import typed
 from ..columns import MOST_CATEGORY_NUMBERS, Doubt, Notation, listing, seldom_repeat
 from .dates import ISO, date_in, forms_among, is_day_first
 from .figures import Figure, figure_in
@@ -126,8 +127,8 @@ def _read_dates(texts: list[str], name: str, dayfirst: bool | None, role: Role) 
     if len(fitting) > 1 and found[fitting[0]] != found[fitting[1]] and dayfirst is None:
         why = (
             f"in column {name!r}, dates such as {texts[0].strip()!r} could start with the day or "
-            "the month: read the file with dayfirst=True or dayfirst=False, convert them to dates, "
-            "or list the column in nominal"
+            f"the month: read the file with {typed('dayfirst', True)} or "
+            f"{typed('dayfirst', False)}, convert them to dates, or list the column in nominal"
         )
         return Read(found[fitting[0]], doubt=Doubt(why))
     form = next((form for form in fitting if is_day_first(form) is dayfirst), fitting[0])
@@ -214,7 +215,7 @@ def _decimal_mark(
     if unclear := next((word for word, it in figures.items() if it.is_ambiguous), None):
         return "", Doubt(
             f"column {name!r} has {unclear!r}, which could be a decimal or a number of thousands: "
-            'pass decimal="." or decimal=","'
+            f"pass {typed('decimal', '.')} or {typed('decimal', ',')}"
         )
     return "", None
 
