@@ -133,7 +133,7 @@ def test_or_of_xors(on, here):
 
 
 def test_logarithms_are_accurate_and_exactly_additive(on, here):
-    logs = logarithms(here, 5000)
+    logs = logarithms(here, 5000, 5000)
     table = on.host(logs.table)
     np.testing.assert_allclose(table[1:] / logs.unit, np.log2(np.arange(1, 5001)), atol=1e-11)
     a, b = np.meshgrid(np.arange(1, 71), np.arange(1, 71))

@@ -150,7 +150,7 @@ _REDUCTIONS |= {"any": np.logical_or, "all": np.logical_and}
 _DIRECT = {name: partial(ufunc.reduce, axis=None) for name, ufunc in _REDUCTIONS.items()}
 _METHODS = {name: getattr(np.ndarray, name) for name in ("astype", "nonzero", "reshape")}
 HOST = Backend("numpy", SimpleNamespace(**vars(np) | _DIRECT | _METHODS), "cpu")
-_ON_HOST = np.ndarray | np.generic
+_ON_HOST = np.ndarray | np.generic | int
 
 
 @cache

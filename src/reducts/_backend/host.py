@@ -134,6 +134,10 @@ def is_time(value: object) -> bool:
     return isinstance(value, datetime.date | datetime.time | np.datetime64) or is_duration(value)
 
 
+def is_date(value: object) -> bool:
+    return isinstance(value, datetime.date | np.datetime64)
+
+
 def is_duration(value: object) -> bool:
     return isinstance(value, datetime.timedelta | np.timedelta64)
 

@@ -19,8 +19,14 @@ _LARGEST = (1 << 63) - 1
 
 
 @numpy_on_cpu
-def count(on: Backend, keys: Array, size: int) -> Array:
-    """How often each of 0 .. size - 1 occurs among `keys`, as int64."""
+def count(on: Backend, keys: Array, size: int, weights: Array | None = None) -> Array:
+    """How often each of 0 .. size - 1 occurs among `keys`, as int64.
+
+    If `weights` is given, it says how much each position along the last axis counts for.
+    """
+    if weights is not None:
+        keys, weights = (on.xp.reshape(it, (-1,)) for it in on.xp.broadcast_arrays(keys, weights))
+        return scatter_add(on, keys, weights, size)
     if on.name == "numpy":
         return _add_on_host(on, on.xp.zeros(size, on.xp.int64), keys.ravel(), None)
     # On a GPU, bincount would read the keys' range back first.
@@ -37,19 +43,26 @@ def count_batches(on: Backend, batches: Iterable[Array], size: int, total: int) 
 
 @numpy_on_cpu
 def count_grid(
-    on: Backend, matrix: Array, scale: int, across: Array, step: int, size: int
+    on: Backend,
+    matrix: Array,
+    scale: int,
+    across: Array,
+    step: int,
+    size: int,
+    weights: Array | None = None,
 ) -> Array:
     """Count the keys ``matrix[i, j] * scale + across[j] + i * step``, which lie below `size`.
 
-    `across` must be int32. The counts may be int32 too, where that holds their sum.
+    `across` must be int32. The counts may be int32 too, where that holds their sum. With
+    `weights`, the keys of column j count for ``weights[j]``.
     """
     xp, cells = on.xp, math.prod(matrix.shape)
     down = xp.arange(0, matrix.shape[0] * step, step, dtype=xp.int32, device=on.device)[:, None]
     if on.name == "cupy":
-        lanes = _lanes(on, size, cells, 0, on.key_dtype(cells))
-        cuda.scatter("add", lanes, None, (matrix, scale), (across, 1), (down, 1))
+        lanes = _lanes(on, size, cells, 0, on.key_dtype(cells) if weights is None else xp.int64)
+        cuda.scatter("add", lanes, weights, (matrix, scale), (across, 1), (down, 1))
         return _added_up(on, lanes, size)
-    if on.name == "torch":
+    if is_fused := on.name == "torch" and weights is None:
         lanes = _lanes(on, size, cells, 0, on.key_dtype(cells))
         keys = _in_lanes(on, lanes, across).add(matrix, alpha=scale)
     else:
@@ -58,8 +71,8 @@ def count_grid(
         keys += across
     if matrix.shape[0] > 1:
         keys += down
-    if on.name != "torch":
-        return count(on, keys, size)
+    if not is_fused:
+        return count(on, keys, size, weights)
     _add(on, lanes.view(1, -1), keys.reshape(-1), None)
     return _added_up(on, lanes, size)
 

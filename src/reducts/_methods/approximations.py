@@ -18,13 +18,14 @@ from .._backend.primitives import take, unsort
 from .._backend.tallies import count, scatter_add
 from .._ordered.criteria import Criteria, check_ordered_decision, criteria_of
 from .._ordered.dominance import sizes_by_class
-from .._search.job import working
+from .._search.job import Job, working
 from .._search.result import LeftOut
 from .._similarity.measures import Similarity
 from .._table.columns import Value
 from .._table.cuts.binning import codes_of
 from .._table.encoded import Encoded
 from .._table.encoder import Encoder
+from .._table.expansion import first_repeats
 from .._table.options import ColumnNames, exact_number
 from .._table.partition import one_block, refine
 from .._table.placement import Client
@@ -164,12 +165,24 @@ def approximations(
                 raise ValueError(f"measure={measure!r} takes neither ordered nor consistency")
             values = job.encoder.decision.values()
             sets = (Approximation(*near.memberships(attributes, k)) for k in range(len(values)))
+            sets = (_of_stored_rows(job, it) for it in sets)
             return Approximations(dict(zip(values, sets, strict=True)), **job.encoder.left_out)
         found = Approximations()
         if ordered or (ordered is None and _is_ordered(job.encoder)):
             found = _of_unions(job.rows, job.on, attributes, share)
-        classes = {} if ordered else _of_classes(job.rows, job.on, attributes, share)
+            for unions in (found.at_least, found.at_most):
+                unions.update({value: _of_stored_rows(job, it) for value, it in unions.items()})
+        classes = {} if ordered else _of_classes(job.weighted, job.on, attributes, share)
         return replace(found, classes=classes, **job.encoder.left_out)
+
+
+def _of_stored_rows(job: Job, found: Approximation) -> Approximation:
+    """Reduce an approximation over repeated rows to one entry for each row of the table."""
+    if job.rows is job.weighted:
+        return found
+    with computing(near=found.lower) as on:
+        firsts = on.adopt(first_repeats(job.weighted))
+        return Approximation(take(on, found.lower, firsts), take(on, found.upper, firsts))
 
 
 def _is_ordered(encoder: Encoder) -> bool:
@@ -187,11 +200,12 @@ def _of_classes(
     # Only the blocks that hold several classes can put a row in doubt.
     mixed = refine(one_block(codes), attributes)
     positions = mixed.positions(on.arange(mixed.size))
-    sizes = take(on, count(on, mixed.block, mixed.blocks), mixed.block)
+    sizes = take(on, count(on, mixed.block, mixed.blocks, mixed.weights), mixed.block)
     found = {}
     for label, value in enumerate(table.encoder.decision.values()):
         inside = mixed.label == label
-        own = take(on, count(on, mixed.block[inside], mixed.blocks), mixed.block)
+        weights = None if mixed.weights is None else mixed.weights[inside]
+        own = take(on, count(on, mixed.block[inside], mixed.blocks, weights), mixed.block)
         # A row is in doubt if too few rows of its block are on its side, in the class or outside
         # it.
         alike = on.xp.where(inside, own, sizes - own)

@@ -29,6 +29,8 @@ from .._search.problem import FEWEST_ROWS_TO_TEST, Problem, make_problem
 from .._search.result import Reduct
 from .._selection.select import check_significance, select
 from .._similarity.measures import Fuzzy, Neighbourhood
+from .._table.copies import without_copies
+from .._table.encoded import Encoded
 from .._table.placement import Client
 from .exact import minimum_reduct
 from .greedy import greedy
@@ -112,7 +114,9 @@ def _auto(X: object, y: object, backend: BackendName, device: Device, **options:
     if as_published:
         return reduce(X, y, method="fsdh", as_published=True, **where, **options)
     with working("auto", X, y, backend, device, options.get("client"), continuous="cut") as job:
-        if len(job.table) >= FEWEST_ROWS_TO_TEST and job.encoder.options.decisions:
+        table = job.stored
+        table = without_copies(table, job.on)[0] if isinstance(table, Encoded) else table
+        if table.encoder.totals.cases >= FEWEST_ROWS_TO_TEST and job.encoder.options.decisions:
             return select(job.table, **where, **options)
         # `fsdh` has no use for `significance`. It is checked and dropped, not refused, so that the
         # same options serve tables of any size.

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from .._backend.base import Device
+from .._backend.base import Device, fetch
 from .._backend.choice import BackendName, computing
 from .._backend.progress import watched
 from .._search.difference_sets import DifferenceSets, members
@@ -21,6 +21,7 @@ from .._search.problem import Problem, make_problem
 from .._search.result import LeftOut, Reduct, Selection
 from .._table.columns import Value
 from .._table.encoder import Encoder
+from .._table.expansion import stored_rows
 from .._table.options import ColumnNames, as_list, exact_number, whole_number
 from .._table.placement import Client
 from .._table.shown import Shown
@@ -243,10 +244,16 @@ def _checked_weights(encoder: Encoder, weights: Weights) -> dict[int, Fraction]:
     prices = dict.fromkeys(encoder.everything, Fraction(1))
     if weights is None:
         return prices
-    if hasattr(weights, "items"):
+    # A pandas series with an entry per row is a vector, whatever its index.
+    if hasattr(weights, "items") and not _is_per_row(weights, encoder):
         given = {encoder.find([column], "weights")[0]: weight for column, weight in weights.items()}
     else:
         given = dict(enumerate(as_list(weights)))
+        if _is_per_row(given, encoder):
+            raise ValueError(
+                "weights is the cost of each column, and it has one number per row: to weight the "
+                "rows, pass sample_weight to a Table or to an estimator's fit"
+            )
         if len(given) != len(prices):
             raise ValueError(
                 f"weights has {len(given)} entries for {len(prices)} attributes: give one for each "
@@ -258,6 +265,10 @@ def _checked_weights(encoder: Encoder, weights: Weights) -> dict[int, Fraction]:
         if weight < 0:
             raise ValueError(f"{what} must not be negative")
     return prices
+
+
+def _is_per_row(weights: Any, encoder: Encoder) -> bool:
+    return bool(len(weights) == encoder.rows > len(encoder.options.header.names))
 
 
 @dataclass(frozen=True)
@@ -377,8 +388,11 @@ def _verdict(job: Job, problem: Problem, chosen: list[int]) -> Verdict:
     if loss <= problem.target:
         spare = sorted(set(chosen).difference(measure.core(chosen, problem.target, chosen)))
         return Verdict(not spare, True, *scores, encoder.positions(spare), encoder.names(spare))
-    rows, finder = job.rows, measure.witnesses(problem.allowed)
+    rows, finder = job.weighted, measure.witnesses(problem.allowed)
     if not (witnesses := finder(chosen) if finder else []):
         return Verdict(False, False, *scores)
     pair, remedies = witnesses[0].rows, encoder.names(members(witnesses[0].attributes))
+    if not measure.sums_over_rows:
+        first, second = fetch(stored_rows(rows, pair))
+        pair = first, second
     return Verdict(False, False, *scores, (), (), tuple(rows.name_rows(pair)), pair, remedies)

@@ -8,8 +8,9 @@ it would give. An attribute's *width* is the number of codes that its values may
 `plan` groups the candidates into batches, and picks one of three *routes* for each. All three give
 the same scores.
 
-- ``"bits"`` is for few cells and few values, while the partition still holds all rows. The rows of
-  each cell and the rows with each value are bitsets, and a count is the number of bits they share.
+- ``"bits"`` is for few cells and few values, while the partition still holds all rows and they have
+  no weights. The rows of each cell and the rows with each value are bitsets, and a count is the
+  number of bits they share.
 - ``"table"`` is the usual route. Each row's value, class and block make one key, and the keys are
   counted into a *count table* with an entry for every possible key.
 - ``"sort"`` is for when that table would be mostly empty. The keys are sorted, and the counts are
@@ -27,10 +28,10 @@ from typing import Literal, NamedTuple, TypeAlias
 from .._backend.base import Array, Backend, even_slices, fetch
 from .._backend.bits import count_bits, count_shared, pack_equal, words_for
 from .._backend.executor import run
-from .._backend.primitives import digits, prefix_sums, sort, take, take_cells
+from .._backend.primitives import digits, prefix_sums, take, take_cells
 from .._backend.tallies import count_grid
 from .._table.partition import Codes, Partition, Term, cell_keys, suits_counting
-from .._table.runs import cell_runs
+from .._table.runs import cell_runs, sort_with_weights
 
 Route: TypeAlias = Literal["bits", "table", "sort"]
 """How a batch is counted, as the module's docstring explains."""
@@ -86,7 +87,7 @@ def _suits_bits(partition: Partition, attributes: int, width: int) -> bool:
     """Whether the bits route applies, and pays, for this many attributes of this width."""
     codes, on = partition.codes, partition.codes.on
     cells = partition.blocks * codes.classes
-    if partition.rows is not None or cells < 2:
+    if partition.rows is not None or cells < 2 or partition.weights is not None:
         return False
     if not 1 < width <= 8 or cells * (width - 1) > on.tuning.most_popcounts:
         return False
@@ -152,7 +153,7 @@ def split_sums(partition: Partition, attributes: Sequence[int], term: Term) -> l
         keys = on.xp.astype(batch_values(partition, batch), on.key_dtype(span * batch.width))
         keys *= span
         keys += cell_keys(partition)
-        return _sorted_sums(on, keys, bits, term)
+        return _sorted_sums(partition, keys, term)
 
     return per_attribute(partition, attributes, work)
 
@@ -172,13 +173,13 @@ def sums_without(partition: Partition, attributes: Sequence[int], term: Term) ->
     keys *= xp.asarray(places, dtype=dtype, device=on.device)[:, None]
     # Each attribute is one digit of the full key, so subtracting that digit leaves it out.
     full_keys = xp.sum(keys, axis=0, dtype=dtype) + cell_keys(partition)
-    return list(fetch(_sorted_sums(on, full_keys - keys, codes.label_bits, term)))
+    return list(fetch(_sorted_sums(partition, full_keys - keys, term)))
 
 
-def _sorted_sums(on: Backend, keys: Array, bits: int, term: Term) -> Array:
+def _sorted_sums(partition: Partition, keys: Array, term: Term) -> Array:
     """For each row of a matrix of keys, the sum of `term` over its cells, found by sorting."""
-    lists, length = keys.shape
-    edges, sizes = cell_runs(on, on.xp.reshape(sort(on, keys), (-1,)), bits, length)
+    on, bits, (lists, length) = partition.codes.on, partition.codes.label_bits, keys.shape
+    edges, sizes = cell_runs(on, *sort_with_weights(on, keys, partition.weights), bits, length)
     limits = on.xp.searchsorted(edges, on.arange(lists + 1) * length)
     sums = take(on, prefix_sums(on, term(*sizes)), limits)
     return sums[1:] - sums[:-1]
@@ -232,7 +233,7 @@ def _count_by_keys(partition: Partition, batch: Batch) -> Array:
     columns, width = values.shape[0], batch.width ** (1 << batch.merges)
     stride = classes * columns * blocks
     cells = partition.cells(columns * blocks)
-    table = count_grid(on, values, stride, cells, blocks, width * stride)
+    table = count_grid(on, values, stride, cells, blocks, width * stride, partition.weights)
     # Undo the merges: summing a pair's joint counts over one column gives those of the other.
     for merge in range(batch.merges - 1, -1, -1):
         width = batch.width ** (1 << merge)

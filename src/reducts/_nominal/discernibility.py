@@ -147,7 +147,7 @@ def discernibility_hash(
     """
     with working("discernibility_hash", X, y, backend, device, client) as job:
         keys, counts = pair_keys(codes_of(job.rows, job.on), whole_number(max_bytes, "max_bytes"))
-        pairs = job.encoder.rows * (job.encoder.rows - 1) // 2
+        pairs = job.rows.encoder.rows * (job.rows.encoder.rows - 1) // 2
         # The compression rate (equation 17) is over all pairs, those within a class too.
         return DiscernibilityHash(keys, counts, counts.shape[0] / pairs if pairs else 0.0)
 

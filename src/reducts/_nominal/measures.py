@@ -9,7 +9,8 @@ and its block has w::
     Dependency   Σ p, where p < w    the rows outside the positive region
     Entropy      Σ p log2(w / p)     rows × H(decision | attributes), in fixed point
 
-In the code, `parts` holds the sizes p and `wholes` the sizes w.
+In the code, `parts` holds the sizes p and `wholes` the sizes w. If rows have weights, a size is
+their total weight.
 """
 
 from abc import abstractmethod
@@ -19,17 +20,18 @@ from functools import cached_property
 from typing import Self
 
 from .._backend.base import Array, Backend, fetch
-from .._backend.primitives import take
 from .._search.measure import Measure, State, Witnesses, indispensable
 from .._search.pair_lists import pair_list_state
 from .._search.pairs import counted, owned
+from .._table.cases import Totals
 from .._table.cuts.binning import codes_of
 from .._table.encoded import Encoded
 from .._table.logarithms import Logarithms, logarithms
 from .._table.partition import Codes, Partition, one_block, rivals, split
+from .chance import no_better_than_chance
 from .conflicts import conflicting, equality, group, rival, rival_counts, witness_finder
 from .counting import split_sums, sums_without
-from .mfdr import no_better_than_chance, squared_counts
+from .mfdr import squared_counts
 
 
 class CellMeasure(Measure):
@@ -38,16 +40,17 @@ class CellMeasure(Measure):
     A subclass gives the `term` of that sum, and needs nothing more to work on a cluster.
     """
 
-    sees_bins = True
+    sees_bins = sums_over_rows = True
 
     def __init__(self, table: Encoded, on: Backend) -> None:
-        self.codes, self.on, self.rows = codes_of(table, on), on, table.encoder.rows
+        self.codes, self.on, self.totals = codes_of(table, on), on, table.encoder.totals
+        self.rows = table.encoder.rows
 
     @classmethod
-    def of_codes(cls, codes: Codes, rows: int) -> Self:
+    def of_codes(cls, codes: Codes, rows: int, totals: Totals) -> Self:
         """Build the measure on given codes, which may be just a shard of a table of `rows` rows."""
         measure = cls.__new__(cls)
-        measure.codes, measure.on, measure.rows = codes, codes.on, rows
+        measure.codes, measure.on, measure.rows, measure.totals = codes, codes.on, rows, totals
         return measure
 
     @abstractmethod
@@ -74,7 +77,7 @@ class CellMeasure(Measure):
     def core(self, attributes: Sequence[int], loss: int, among: Sequence[int]) -> list[int]:
         # If one of these measures has a loss of 0, all have, and so they share their core.
         # Conflicts are then used, as they are the cheapest to list.
-        measure = self if loss else Conflicts.of_codes(self.codes, self.rows)
+        measure = self if loss else Conflicts.of_codes(self.codes, self.rows, self.totals)
         # On more rows than a tile, a single refinement already uses all threads. Running them one
         # at a time then saves memory.
         threads = self.on.threaded(self.on.tuning.rows_for_threads <= self.rows <= self.on.tile)
@@ -85,7 +88,7 @@ class CellMeasure(Measure):
     def by_chance(self, attributes: Sequence[int]) -> list[int]:
         codes = self.codes
         return no_better_than_chance(
-            attributes, squared_counts(codes, attributes), fetch(codes.class_sizes)
+            attributes, squared_counts(codes, attributes), fetch(codes.class_sizes), self.totals
         )
 
 
@@ -119,6 +122,8 @@ class Blocks(State):
         if self._is_small(attributes):
             return self
         mixed = Blocks(self.measure, self.partition.without_pure_blocks())
+        if self.partition.weights is not None:  # Listed pairs have no weights.
+            return mixed
         tuning, rows, blocks = self.measure.on.tuning, mixed.partition.size, mixed.partition.blocks
         has_small_blocks = rows < tuning.rows_per_listed_block * (blocks + 1) and blocks > 0
         has_few_attributes = len(attributes) < tuning.fewest_listed_attributes
@@ -161,7 +166,7 @@ class Conflicts(CellMeasure):
     term = staticmethod(rivals)
 
     def score(self, loss: int) -> float:
-        return loss // 2
+        return self.totals.in_rows(loss // 2, 2)
 
     def as_pairs(self, state: Blocks, attributes: Sequence[int]) -> State:
         if state.loss // 2 > state.most_pairs(len(attributes)):
@@ -189,7 +194,7 @@ class Dependency(CellMeasure):
         return parts * self.on.xp.astype(parts != wholes, self.on.xp.uint8)
 
     def score(self, loss: int) -> float:
-        return (self.rows - loss) / self.rows
+        return (self.totals.weight - loss) / self.totals.weight
 
     def as_pairs(self, state: Blocks, attributes: Sequence[int]) -> State:
         on, xp, total = self.on, self.on.xp, state.partition.total
@@ -216,11 +221,10 @@ class Entropy(CellMeasure):
 
     @cached_property
     def logs(self) -> Logarithms:
-        return logarithms(self.on, self.rows)
+        return logarithms(self.on, self.totals.weight, self.rows)
 
     def term(self, parts: Array, wholes: Array) -> Array:
-        on, table = self.on, self.logs.table
-        return parts * (take(on, table, wholes) - take(on, table, parts))
+        return parts * self.logs.of_ratio(wholes, parts)
 
     def score(self, loss: int) -> float:
-        return loss / (self.rows * self.logs.unit)
+        return loss / (self.totals.weight * self.logs.unit)

@@ -35,13 +35,15 @@ import numpy as np
 
 from .._backend.base import Array, Backend, Device, fetch
 from .._backend.choice import BackendName
-from .._backend.primitives import prefix_sums, sort, take
+from .._backend.primitives import prefix_sums, take
 from .._backend.tallies import count
 from .._search.job import working
+from .._table.cases import Totals
 from .._table.cuts.binning import codes_of
 from .._table.encoded import Stored
 from .._table.partition import Codes, all_rows
 from .._table.placement import Client, in_memory, on_cluster
+from .._table.runs import sort_with_weights
 from .counting import Batch, batch_values, count_table, per_attribute
 
 _INVERSE_EPSILON = 10**10
@@ -132,12 +134,12 @@ class Ratios:
 
 def find_ratios(table: Stored, on: Backend) -> Ratios:
     """The MFDR of every attribute: line 1 of the paper's Algorithm 1."""
-    attributes = table.encoder.everything
+    attributes, totals = table.encoder.everything, table.encoder.totals
     if on.remote:
         shards = on_cluster(table, on).shards()
-        return fisher_ratios(shards.squared_counts(attributes), fetch(shards.class_sizes))
+        return fisher_ratios(shards.squared_counts(attributes), fetch(shards.class_sizes), totals)
     codes = codes_of(in_memory(table), on)
-    return fisher_ratios(squared_counts(codes, attributes), fetch(codes.class_sizes))
+    return fisher_ratios(squared_counts(codes, attributes), fetch(codes.class_sizes), totals)
 
 
 def squared_counts(codes: Codes, attributes: Sequence[int]) -> list[list[int]]:
@@ -156,20 +158,24 @@ def squared_counts(codes: Codes, attributes: Sequence[int]) -> list[list[int]]:
             batch_values(partition, batch), on.key_dtype(codes.classes * batch.width)
         )
         cells = values + xp.astype(codes.labels * batch.width, values.dtype)
-        running = prefix_sums(on, _run_lengths(on, sort(on, cells)))
-        by_class = xp.diff(take(on, running, prefix_sums(on, codes.class_sizes), 1), axis=1)
-        overall = xp.sum(_run_lengths(on, sort(on, values)), axis=1, keepdims=True)
+        running = prefix_sums(on, _shares_of_squares(on, cells, partition.weights))
+        class_edges = prefix_sums(on, count(on, codes.labels, codes.classes))
+        by_class = xp.diff(take(on, running, class_edges, 1), axis=1)
+        overall = xp.sum(_shares_of_squares(on, values, partition.weights), axis=1, keepdims=True)
         return xp.concat([by_class, overall], axis=1)
 
     return per_attribute(partition, attributes, squares_of)
 
 
-def _run_lengths(on: Backend, ordered: Array) -> Array:
-    """For each element of a matrix with sorted rows, how often its value occurs in its row."""
+def _shares_of_squares(on: Backend, keys: Array, weights: Array | None) -> Array:
+    """Sort each line of a matrix, and give each key its weight times that of all equal keys."""
+    ordered, weights = sort_with_weights(on, keys, weights)
     starts = on.full(ordered.shape, True, on.xp.bool)
-    starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    runs = prefix_sums(on, on.xp.reshape(starts, (-1,)))[1:]
-    return on.xp.reshape(take(on, count(on, runs, runs.shape[0] + 1), runs), ordered.shape)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    starts[:: keys.shape[1]] = True
+    runs = prefix_sums(on, starts)[1:]
+    sizes = take(on, count(on, runs, runs.shape[0] + 1, weights), runs)
+    return on.xp.reshape(sizes if weights is None else sizes * weights, keys.shape)
 
 
 def table_squares(on: Backend, table: Array) -> Array:
@@ -179,7 +185,9 @@ def table_squares(on: Backend, table: Array) -> Array:
     return xp.sum(counts * counts, axis=0).T
 
 
-def fisher_ratios(squares: Sequence[Sequence[int]], class_sizes: Sequence[int]) -> Ratios:
+def fisher_ratios(
+    squares: Sequence[Sequence[int]], class_sizes: Sequence[int], totals: Totals
+) -> Ratios:
     """The MFDR of each attribute, from its `squared_counts` and the sizes of the classes.
 
     The module's docstring derives the formulas, and defines A.
@@ -188,32 +196,14 @@ def fisher_ratios(squares: Sequence[Sequence[int]], class_sizes: Sequence[int]) 
     # Every term is multiplied by `scale`, which makes the divisions by n and n_c exact.
     scale = math.lcm(rows, *class_sizes)
     weights = [scale // size for size in class_sizes]
+    # The scatters are in units of weight, in which one row is the mean importance.
+    row_weight, row_divisor = totals.mean_importance.as_integer_ratio()
+    factor, epsilon = _INVERSE_EPSILON * row_divisor, scale * row_weight
     numerators, denominators = [], []
     for counts in squares:
         # This is A. There is one weight per class, so `map` leaves out the last, overall count.
         explained = sum(map(mul, weights, counts))
         # Equation 14, with both parts divided by ε: S_B (equation 12) over S_W (equation 13) + ε.
-        numerators.append((explained - counts[-1] * (scale // rows)) * _INVERSE_EPSILON)
-        denominators.append((rows * scale - explained) * _INVERSE_EPSILON + scale)
+        numerators.append((explained - counts[-1] * (scale // rows)) * factor)
+        denominators.append((rows * scale - explained) * factor + epsilon)
     return Ratios(numerators, denominators)
-
-
-def no_better_than_chance(
-    attributes: Sequence[int], squares: list[list[int]], class_sizes: list[int]
-) -> list[int]:
-    """The attributes whose S_B a shuffled column would reach more than once in a hundred times.
-
-    `squares` holds their `squared_counts`. This test is not part of the paper.
-    """
-    rows, found = sum(class_sizes), []
-    for attribute, (*by_class, overall) in zip(attributes, squares, strict=True):
-        between = sum(map(truediv, by_class, class_sizes)) - overall / rows
-        # `agreeing` is the chance that two random rows share a value, and `mean` is the expected
-        # S_B of the shuffled column.
-        agreeing = overall / rows**2
-        mean = (len(class_sizes) - 1) * (1 - agreeing) * rows / (rows - 1)
-        # Treat S_B as a scaled chi-square, as for a column of 1 / agreeing equally common values.
-        # Its cube root is nearly normal (Wilson and Hilferty), and 2.33 is the normal 99% point.
-        variance = 2 * agreeing / (9 * mean) if mean else 0
-        found += [attribute] * (between <= mean * (1 - variance + 2.33 * math.sqrt(variance)) ** 3)
-    return found

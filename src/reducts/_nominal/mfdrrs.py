@@ -153,7 +153,7 @@ def _search(
     # A tie in γ goes to the earlier candidate, and so to the higher MFDR (section 4.3).
     ranking = ratios.descending(problem.allowed)
     least_ratio = alpha * _third_quartile(ratios, ranking)
-    path, rows = Path(problem, ranking), problem.encoder.rows
+    path, rows = Path(problem, ranking), problem.encoder.totals.weight
     least_gain = math.ceil(tau * rows)  # τ as a number of rows.
     paper_stop: StopReason | None = None
     # Line 5: the paper starts from γ = 0, which is a loss of all rows.
@@ -192,7 +192,7 @@ def _check_informative(job: Job, problem: Problem) -> None:
     """Raise an error where the reduct would be empty for a reason that the user should know."""
     if not problem.allowed:
         raise ValueError("theta and exclude leave no attributes to choose from")
-    if problem.target == problem.encoder.rows:
+    if problem.target == problem.encoder.totals.weight:
         empty = job.measure(Conflicts).empty
         if empty.add(problem.allowed).loss < empty.loss:
             raise ValueError(

@@ -83,7 +83,7 @@ def least_redundancy(problem: Problem, method: str) -> Reduct:
             # With the chosen attribute s as the decision, `_information` gives I(a; s).
             labels = codes.on.wide(codes.columns[chosen, :])
             about = replace(codes, labels=labels, classes=codes.widths[chosen])
-            chosen_entropies.append(Entropy.of_codes(about, entropy.rows))
+            chosen_entropies.append(Entropy.of_codes(about, entropy.rows, entropy.totals))
             add_redundancy(chosen_entropies[-1], [a for a in redundancy if a not in path.chosen])
         while True:
             contenders = sorted(redundancy.keys() - path.chosen)
@@ -129,7 +129,7 @@ def _non_constant(problem: Problem) -> list[int]:
 def _entropy(problem: Problem) -> Entropy:
     """The entropy measure on the problem's table."""
     assert isinstance(problem.measure, CellMeasure)
-    return Entropy.of_codes(problem.measure.codes, problem.measure.rows)
+    return Entropy.of_codes(problem.measure.codes, problem.measure.rows, problem.measure.totals)
 
 
 def _information(entropy: Entropy, attributes: Sequence[int]) -> dict[int, int]:

@@ -1,6 +1,6 @@
 """Ranking the attributes of a wide table by how often they enter reducts of resamples.
 
-A *resample* is a random part of the rows, and it *offers* a random group of the columns to the
+A *resample* is a random part of the rows, and it *offers* a random batch of the columns to the
 search. Repeating the searches on shuffled labels shows how often a column is chosen by chance.
 """
 
@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+import numpy as np
+
 from .._backend.base import Array, Backend, Device
 from .._backend.choice import BackendName
 from .._backend.primitives import take
@@ -18,7 +20,9 @@ from .._search.greedy import Path
 from .._search.job import working
 from .._search.problem import Problem, make_problem
 from .._search.result import LeftOut
+from .._table.copies import related_rows
 from .._table.encoded import Encoded
+from .._table.expansion import with_counts_expanded
 from .._table.options import exact_number, whole_number
 from .._table.partition import Codes, one_block
 from .._table.shown import Shown
@@ -110,6 +114,9 @@ def stable_ranking(
     -----
     On pure noise, about one run in ``shuffles + 1`` puts any attribute above chance.
 
+    If the table has groups or copies, resamples take those whole, and a shuffle gives each the
+    classes of another.
+
     Measurements that MDLP would discretise are cut into terciles instead, because MDLP's cuts
     depend on the true labels and would carry them into the shuffles.
 
@@ -126,17 +133,18 @@ def stable_ranking(
     shuffles = whole_number(shuffles, "shuffles", 1)
     generator = random.Random(whole_number(seed, "seed"))
     with working("stable_ranking", X, y, backend, device) as job:
-        conflicts = Conflicts(_without_mdlp(job.rows), job.on)
-        problem = make_problem(job.encoder, conflicts, epsilon=epsilon)
-        groups = max(1, min(round(1 / shares[1]), len(problem.allowed) // _FEWEST_COLUMNS))
-        offers = -(-resamples // groups)
-        labelings = _labelings(conflicts.codes, shuffles, generator)
+        table = with_counts_expanded(job.weighted, job.name)
+        conflicts, related = Conflicts(_without_mdlp(table), job.on), related_rows(table, job.on)
+        problem = make_problem(table.encoder, conflicts, epsilon=epsilon)
+        batches = max(1, min(round(1 / shares[1]), len(problem.allowed) // _FEWEST_COLUMNS))
+        offers = -(-resamples // batches)
+        labelings = _labelings(conflicts.codes, related, shuffles, generator)
         tallies: list[Counter[int]] = [Counter() for _ in labelings]
-        draws = _draws(job.on, problem, shares[0], groups, offers, generator)
+        draws = _draws(job.on, problem, related, shares[0], batches, offers, generator)
         for done, (rows, columns) in enumerate(draws):
-            advance(done, offers * groups)
+            advance(done, offers * batches)
             for codes, tally in zip(labelings, tallies, strict=True):
-                measure = Conflicts.of_codes(codes, conflicts.rows)
+                measure = Conflicts.of_codes(codes, conflicts.rows, conflicts.totals)
                 # Starting from a block of these rows alone confines the search to them.
                 measure.empty = Blocks(measure, one_block(codes, rows))
                 tally.update(
@@ -155,33 +163,54 @@ def stable_ranking(
         )
 
 
-def _labelings(codes: Codes, shuffles: int, generator: random.Random) -> list[Codes]:
+def _labelings(
+    codes: Codes, related: Array | None, shuffles: int, generator: random.Random
+) -> list[Codes]:
     """The table with its true labels, followed by `shuffles` copies with shuffled labels."""
     on, rows = codes.on, codes.labels.shape[0]
-    orders = [on.integers(generator.sample(range(rows), rows)) for _ in range(shuffles)]
+    orders = (
+        on.integers(generator.sample(range(rows), rows))
+        if related is None
+        else on.adopt(_shuffled_groups(related, generator))
+        for _ in range(shuffles)
+    )
     return [codes, *(replace(codes, labels=take(on, codes.labels, order)) for order in orders)]
+
+
+def _shuffled_groups(related: Array, generator: random.Random) -> Array:
+    """For each row, the row whose class it gets, so that each group gets the classes of another.
+
+    A group that is larger than its donor goes through the donor's rows again.
+    """
+    order, sizes = related.argsort(kind="stable"), np.bincount(related)
+    starts = sizes.cumsum() - sizes
+    donor = np.array(generator.sample(range(len(sizes)), len(sizes)))[related]
+    place_in_group = order.argsort() - starts[related]
+    return order[starts[donor] + place_in_group % sizes[donor]]
 
 
 def _draws(
     on: Backend,
     problem: Problem,
+    related: Array | None,
     row_share: Fraction,
-    groups: int,
+    batches: int,
     offers: int,
     generator: random.Random,
 ) -> Iterator[tuple[Array, list[int]]]:
     """Yield the rows and the columns of each resample.
 
-    Each of `offers` rounds deals all columns into `groups` resamples, so that every column is
+    Each of `offers` rounds deals all columns into `batches` resamples, so that every column is
     offered equally often.
     """
-    rows = problem.encoder.rows
+    units = problem.encoder.rows if related is None else int(related.max()) + 1
     for _ in range(offers):
         # The columns are shuffled, so that none always wins ties by standing further left.
         columns = generator.sample(problem.allowed, len(problem.allowed))
-        for group in range(groups):
-            sample = generator.sample(range(rows), max(1, round(rows * row_share)))
-            yield on.integers(sorted(sample)), columns[group::groups]
+        for batch in range(batches):
+            sample = np.sort(generator.sample(range(units), max(1, round(units * row_share))))
+            rows = sample if related is None else np.isin(related, sample).nonzero()[0]
+            yield on.adopt(rows), columns[batch::batches]
 
 
 def _approximate_reduct(problem: Problem) -> list[int]:

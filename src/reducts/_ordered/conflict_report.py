@@ -22,6 +22,7 @@ from .._backend.tallies import count
 from .._search.job import working
 from .._search.result import LeftOut, as_json
 from .._table.columns import Value
+from .._table.expansion import first_repeats
 from .._table.options import ColumnNames, whole_number
 from .._table.placement import Client
 from .._table.shown import Shown
@@ -78,7 +79,7 @@ class ConflictReport(LeftOut, Shown):
         The rows with the most inversions, the worst first.
     reversed : tuple of str
         The attributes on which better values go with lower classes more than chance explains.
-    identifiers, doubts : tuple of str
+    identifiers, doubts, remarks : tuple of str
         As in `Reduct`.
     """
 
@@ -147,20 +148,25 @@ def conflict_report(
     (3, 3, (2, 1, 0))
     """
     with working("conflict_report", X, y, backend, device, client) as job:
-        table, encoder, on, xp = job.rows, job.encoder, job.on, job.on.xp
+        table, encoder, on, xp = job.rows, job.rows.encoder, job.on, job.on.xp
         check_ordered_decision(encoder)
         attributes, criteria = encoder.subset(subset), criteria_of(table, on)
         sides = inversions(criteria, attributes)
         worse, better = (unsort(on, sizes[0, :], criteria.order) for sizes in sides)
         involved = int(xp.count_nonzero(worse + better))
-        listed = involved if top is None else min(involved, whole_number(top, "top"))
-        worst = sort_stably(on, encoder.rows - worse - better, encoder.rows + 1)[1][:listed]
+        # A row that stands for several cases is listed once, by the first of its repeats.
+        firsts = on.adopt(first_repeats(job.weighted))
+        totals = take(on, worse + better, firsts)
+        listed = int(xp.count_nonzero(totals))
+        listed = listed if top is None else min(listed, whole_number(top, "top"))
+        stored = sort_stably(on, encoder.rows - totals, encoder.rows + 1)[1][:listed]
+        worst = take(on, firsts, stored)
         places = unsort(on, on.arange(encoder.rows), criteria.order)
         fields = [take(on, values, worst) for values in (places, table.ranks(on)[1], better, worse)]
         classes, conflicts = encoder.decision.values(), []
-        for row, place, label, *sizes in fetch(xp.stack([worst, *fields], axis=1)):
+        for row, place, label, *sizes in fetch(xp.stack([stored, *fields], axis=1)):
             examples = map(table.name_rows, _example_rows(criteria, attributes, place, label))
-            (name,), (above, below) = table.name_rows([row]), map(tuple, examples)
+            (name,), (above, below) = job.weighted.name_rows([row]), map(tuple, examples)
             conflicts.append(Conflict(name, row, classes[label], sizes[0], sizes[1], above, below))
         quality = (encoder.rows - involved) / encoder.rows
         suspects = encoder.names(_reversed_attributes(criteria, attributes))

@@ -12,7 +12,6 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from .._backend.base import Array, Backend, fetch, slices
-from .._backend.primitives import take
 from .._search.measure import Measure
 from .._table.cuts.binning import codes_of
 from .._table.encoded import Encoded
@@ -35,7 +34,10 @@ class ConeEntropy(Measure):
 
     def __init__(self, table: Encoded, on: Backend) -> None:
         super().__init__(table, on)
-        self.criteria, self.logs = self.relation(), logarithms(on, table.encoder.rows)
+        self.criteria, self.logs = (
+            self.relation(),
+            logarithms(on, table.encoder.rows, table.encoder.rows),
+        )
 
     def relation(self) -> Criteria:
         """Return the criteria that define the cones: by default tolerance, on binned values."""
@@ -54,7 +56,7 @@ class ConeEntropy(Measure):
         """
 
     def log(self, counts: Array) -> Array:
-        return take(self.on, self.logs.table, counts)
+        return self.logs.of(counts)
 
     def score(self, loss: int) -> float:
         return loss / (self.criteria.rows * self.logs.unit)

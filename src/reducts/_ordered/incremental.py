@@ -13,6 +13,8 @@ from .._search.problem import make_problem
 from .._search.result import Reduct
 from .._table.changes import append_rows, row_positions, select_rows
 from .._table.columns import Value
+from .._table.expansion import expanded
+from .._table.options import WEIGHT_OPTIONS
 from .._table.placement import in_memory
 from .._table.table import Table, table_of
 from .measures import Wind
@@ -85,7 +87,13 @@ class IncrementalHANDR:
             The decision of each new row. Leave it out if `X` holds the decision too.
         """
         with self._lock, working("adding rows", self.table, None, *self._where) as job:
-            rows = append_rows(job.rows, in_memory(X._stored) if isinstance(X, Table) else X, y)
+            if isinstance(X, Table):
+                X = expanded(in_memory(X._stored), "IncrementalHANDR")
+            elif weighing := job.encoder.options.row_columns.keys() & WEIGHT_OPTIONS:
+                raise ValueError(
+                    f"this table has {min(weighing)}: add rows as a Table that has too"
+                )
+            rows = append_rows(job.rows, X, y)
             self._tracked = after_adding(self._tracked, rows, job.on)
 
     def remove(self, rows: Iterable[Value], *, by_label: bool = False) -> None:

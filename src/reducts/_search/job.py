@@ -13,6 +13,7 @@ from .._backend.choice import BackendName, computing
 from .._backend.progress import watched
 from .._table.encoded import Encoded, Stored
 from .._table.encoder import Encoder
+from .._table.expansion import expanded
 from .._table.options import ColumnNames, NeedsOption
 from .._table.placement import Client, backend_for, in_memory, on_cluster
 from .._table.table import Table, make_table, table_in_classes
@@ -24,6 +25,8 @@ from .problem import Problem, make_problem
 class Job:
     """The table of one call, and the backend `on` which that call computes."""
 
+    name: str
+    """What errors call the work."""
     table: Table
     on: Backend
 
@@ -37,15 +40,22 @@ class Job:
         return self.stored.encoder
 
     @property
-    def rows(self) -> Encoded:
+    def weighted(self) -> Encoded:
         """The encoded table in this process. For a Dask collection this raises an error."""
         return in_memory(self.stored)
 
+    @property
+    def rows(self) -> Encoded:
+        """The same with rows repeated in place of weights, for work that cannot weigh rows."""
+        return expanded(self.weighted, self.name)
+
     def measure(self, kind: type[Measure], **options: float) -> Measure:
         """Set up a measure of this kind on the job's table, on the cluster if there is one."""
+        if not kind.sums_over_rows:
+            return kind(self.rows, self.on, **options)
         if self.on.remote:
-            return on_cluster(self.stored, self.on).measure(kind, **options)
-        return kind(self.rows, self.on, **options)
+            return on_cluster(self.stored, self.on).measure(kind)
+        return kind(self.weighted, self.on, **options)
 
     def make_problem(self, kind: type[Measure], *limits: Any, **named: Any) -> Problem:
         """Make the problem for a kind of measure. The limits are those of `limits_of`."""
@@ -86,4 +96,4 @@ def working(
                 "which takes the place of X and y"
             ) from None
         with computing(backend_for(table._stored, backend, device, client)) as on:
-            yield Job(table, on)
+            yield Job(name, table, on)

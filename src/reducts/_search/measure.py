@@ -76,6 +76,11 @@ class Measure(ABC):
     """Whether an attribute never gains more once others have been added."""
     sees_bins = False
     """Whether it sees measurements cut into bins, as the nominal measures do."""
+    sums_over_rows = False
+    """Whether it needs only counts of rows. It can then weigh rows, and work on shards of them.
+
+    Any other measure gets the whole table with its rows repeated, and spreads tiles on a cluster.
+    """
     options: tuple[Option, ...] = ()
     """The keywords of its constructor. Each value is kept as an attribute of the same name."""
 

@@ -94,7 +94,7 @@ class Problem(Limits):
         """Make the record of one step, with a note if it adds what looks like an identifier."""
         score, encoder = self.measure.score(loss), self.encoder
         if len(attributes) == 1 and action != "drop" and self.measure.sees_bins:
-            unique = 2 < encoder.rows == encoder.columns[attributes[0]].size
+            unique = 2 < encoder.totals.cases == encoder.columns[attributes[0]].size
             if unique and attributes[0] not in encoder.measurements:
                 note = f"{note} no two rows share a value: an ID to ignore?".strip()
         return Step(action, encoder.positions(attributes), encoder.names(attributes), score, note)
@@ -121,7 +121,9 @@ class Problem(Limits):
         is_reduct = in_full and self.measure.core(chosen, self.target, doubtful) == doubtful
         gain = 0 if in_full else self.measure.empty.loss - self.target
         binned = encoder.measurements if self.measure.sees_bins else []
-        is_testable = chosen and encoder.rows >= FEWEST_ROWS_TO_TEST and encoder.options.decisions
+        is_testable = (
+            chosen and encoder.totals.cases >= FEWEST_ROWS_TO_TEST and encoder.options.decisions
+        )
         return Reduct(
             **self.described(chosen),
             method=method,

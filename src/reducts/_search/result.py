@@ -31,6 +31,7 @@ class LeftOut:
 
     identifiers: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,9 @@ class Reduct(Shown):
         The radius, if the measure is ``"neighbourhood"``.
     doubts : tuple of str
         For each column that was left out because its text is ambiguous, the cause.
+    remarks : tuple of str
+        What else the user should know: a column that was taken as counts or groups, copies among
+        the rows, or a limit that narrowed the search.
     """
 
     indices: tuple[int, ...]
@@ -134,6 +138,7 @@ class Reduct(Shown):
     by_chance: tuple[str, ...] = ()
     radius: float | None = None
     doubts: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -154,9 +159,9 @@ class Reduct(Shown):
         -------
         dict
             The fields by name, and the version of this layout under ``"format"``. `by_chance`,
-            `radius` and `doubts` are left out if they are empty or None.
+            `radius`, `doubts`, `remarks` and `leaks` are left out if they are empty or None.
         """
-        optional = ("by_chance", "radius", "doubts")
+        optional = ("by_chance", "radius", "doubts", "remarks", "leaks")
         return {key: value for key, value in as_json(self).items() if value or key not in optional}
 
     def plot(self, ax: Axes = None) -> Axes:
@@ -186,16 +191,22 @@ class Selection(Reduct):
     Attributes
     ----------
     gains : tuple of float
-        For each chosen column, what it adds beyond chance to those before it.
+        For each chosen column, what it adds beyond chance to those before it. They add up to
+        `score`, which is at most 1.
     p_values : tuple of float
-        For each chosen column, how often one column of noise would seem to add as much.
+        For each chosen column, how often one column of noise would seem to add as much. The printed
+        report gives the chance that any of the `candidates` would.
     stand_ins : tuple of (str, str)
         Pairs of a column that was left out and the related, chosen column that carries most of its
         information.
     discretized : tuple of str
         The name of the decision, if it was cut into classes.
+    leaks : tuple of str
+        Columns that alone nearly decide the class, although all others together do not. Check that
+        they are known before the decision is.
     """
 
     gains: tuple[float, ...]
     p_values: tuple[float, ...]
     stand_ins: tuple[tuple[str, str], ...]
+    leaks: tuple[str, ...] = ()

@@ -23,6 +23,8 @@ measurement
     whether two values are equal.
 label
     The class of a row, as the rank of its decision.
+weight
+    How much a row counts for, which is 1 in a plain table. `cases.py` has the details.
 
 A parameter called `on` is the backend to compute with. The *host* is NumPy in main memory, as
 opposed to a device such as a GPU.

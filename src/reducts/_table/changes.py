@@ -11,18 +11,11 @@ from .._backend.base import HOST, Array, Backend, to_host
 from .._backend.choice import computing
 from .._backend.host import plain
 from .._backend.primitives import take
+from .cases import totals_of
 from .columns import Column, Ranks, code_dtype
-from .encoded import (
-    Encoded,
-    at_rows,
-    check_decided,
-    check_lengths,
-    names_at,
-    rank_decision,
-    thinned,
-)
+from .encoded import Encoded, at_rows, check_decided, names_at, rank_decision, thinned
 from .encoder import Encoder, conform, cut_classes, fit_classes
-from .inputs import open_inputs
+from .inputs import check_lengths, open_inputs
 from .levels import locate, unite
 from .new_rows.schema import find_columns
 from .options import as_list
@@ -67,10 +60,12 @@ def select_rows(table: Encoded, rows: Array) -> Encoded:
     with computing(near=table.codes) as on:
         ranks, classes = (at_rows(part, on.adopt(rows)) for part in _as_ranks(on, table))
         labels = on.wide(classes.codes[0, :])
-    encoder = replace(
-        table.encoder, columns=ranks.columns, decision=classes.columns[0], rows=len(rows)
-    )
-    return Encoded(encoder, ranks.codes, labels, names_at(table.row_names, rows))
+        cases = table.cases_on(on).each(lambda vector: take(on, vector, on.adopt(rows)))
+        totals = table.encoder.case_totals
+        totals = totals and totals_of(on, cases, len(rows), totals.groups)
+    encoder = replace(table.encoder, columns=ranks.columns, decision=classes.columns[0])
+    encoder = replace(encoder, rows=len(rows), case_totals=totals)
+    return Encoded(encoder, ranks.codes, labels, names_at(table.row_names, rows), cases)
 
 
 def without_attributes(table: Encoded, unwanted: Collection[int]) -> Encoded:
@@ -80,7 +75,9 @@ def without_attributes(table: Encoded, unwanted: Collection[int]) -> Encoded:
     with computing(near=table.codes) as on:
         ranks = _as_ranks(on, table)[0].select(kept)
     positions = list(encoder.positions(kept))
-    measurements = find_measurements(ranks.columns, positions, encoder.rows, encoder.options)
+    measurements = find_measurements(
+        ranks.columns, positions, encoder.totals.cases, encoder.options
+    )
     encoder = replace(
         encoder, attributes=positions, columns=ranks.columns, measurements=measurements
     )
@@ -117,7 +114,7 @@ def append_rows(table: Encoded, X: object, y: object) -> Encoded:
     encoder = replace(encoder, columns=columns, measurements=measurements, decision=decision)
     numbered = isinstance(table.row_names, range) and isinstance(row_names, range)
     row_names = range(rows) if numbered else [*table.row_names, *row_names]
-    return Encoded(replace(encoder, rows=rows), codes, labels, row_names)
+    return Encoded(replace(encoder, rows=rows, case_totals=None), codes, labels, row_names)
 
 
 def _joined_codes(old: Ranks, new: Ranks, united: list[Column]) -> Array:

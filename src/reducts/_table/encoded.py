@@ -5,7 +5,7 @@ The data are an `Encoder`, the code of every cell, and the label of every row.
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -15,15 +15,33 @@ from .._backend.choice import BackendName, computing
 from .._backend.host import plain
 from .._backend.primitives import run_edges, sort_stably, take
 from .._backend.tallies import count
+from .cases import ONE_EACH, Cases, totals_of
 from .columns import Column, Ranks, Recoding, Value, listing, recode, stack
-from .encoder import Encoder, fit, interpret, with_decision, with_signs_of_identifiers
-from .inputs import open_inputs
+from .encoder import (
+    Encoder,
+    fit,
+    interpret,
+    with_decision,
+    with_row_column,
+    with_signs_of_identifiers,
+    with_totals,
+)
+from .inputs import check_aligned, check_lengths, open_inputs
 from .levels import sort_levels
-from .numbers import rank_numbers
-from .options import Header, NeedsOption, Options, read_options
+from .numbers import distinct_rows, rank_numbers
+from .options import ROW_OPTIONS, Header, NeedsOption, Options, read_options
+from .recognition import find_dates, find_groups, never_repeat, possible_counts
 from .roles import check_decision, holds_amounts
 from .source import Source, rank_objects
 from .text.figures import figure_in
+from .weights import (
+    RowColumns,
+    cases_of,
+    counts_of,
+    fixed_point,
+    rank_row_columns,
+    rows_with_weight,
+)
 
 Derived = TypeVar("Derived")
 
@@ -56,52 +74,129 @@ class Encoded(Stored):
     """Each row's class as int64, of shape (rows,). Class 0 is the worst."""
     row_names: Sequence[Value]
     """What reports call each row: its first identifier, else its index label or position."""
+    cases: Cases = ONE_EACH
 
     def ranks(self, on: Backend) -> tuple[Array, Array]:
         """Return `codes` and `labels` on a backend. They are moved to each device only once."""
         return self.once(("ranks", on.place), lambda: (on.adopt(self.codes), on.adopt(self.labels)))
 
+    def cases_on(self, on: Backend) -> Cases:
+        return self.once(("cases", on.place), lambda: self.cases.each(on.adopt))
+
     def class_sizes(self, on: Backend) -> list[int]:
-        return list(fetch(count(on, self.ranks(on)[1], self.encoder.decision.size)))
+        """The weight of each class."""
+        labels, weights = self.ranks(on)[1], self.cases_on(on).weights
+        return list(fetch(count(on, labels, self.encoder.decision.size, weights)))
 
     def name_rows(self, rows: Sequence[int]) -> list[Value]:
         return [plain(self.row_names[row]) for row in rows]
 
 
+class _Rows(NamedTuple):
+    """The rows of a table while it is being encoded."""
+
+    attributes: Ranks
+    classes: Ranks
+    row_columns: RowColumns
+    names: Sequence[Value]
+
+    def at(self, kept: Array) -> "_Rows":
+        """Select rows by position."""
+        others = {option: at_rows(ranks, kept) for option, ranks in self.row_columns.items()}
+        ranks, classes = at_rows(self.attributes, kept), at_rows(self.classes, kept)
+        return _Rows(ranks, classes, others, names_at(self.names, to_host(kept)))
+
+
 def encode(X: object, y: object, backend: BackendName, device: Device, **given: Any) -> Encoded:
     """Encode an input in this process. `given` holds the options of `Table`.
 
-    The columns are ranked, their text is interpreted, identifiers are set aside, and the decision
-    becomes labels.
+    The columns are ranked, their text is interpreted, identifiers are set aside, the rows get their
+    weights and groups, and the decision becomes labels.
     """
+    check_aligned([X, *map(given.get, ROW_OPTIONS)])
     source, decision = open_inputs(X, y)
     names = source.names + (decision.names if decision else [])
     options = read_options(Header(names, len(source.names), source.labels), **given)
     check_lengths(source.rows, decision.rows if decision else None)
     with computing(backend, device, near=source.near) as on:
-        ranks, rows = source.rank(on, options.candidates), source.rows
-        row_names = range(rows) if source.row_names is None else source.row_names
-        positions = range(rows)
-        if options.decisions:
-            classes = rank_decision(on, source, decision, options, options.decisions)
-            if options.drop_unlabelled and classes.columns[0].has_missing:
-                kept = on.xp.nonzero(on.wide(classes.codes[0, :]) < classes.columns[0].size)[0]
-                check_lengths(rows := kept.shape[0], None)
-                ranks, classes = (at_rows(part, kept) for part in (ranks, classes))
-                row_names = names_at(row_names, positions := to_host(kept))
-            check_decided(classes, options.target)
-        pairs = zip(ranks.columns, options.candidates, strict=True)
-        recodings = [interpret(column, at, rows, options) for column, at in pairs]
-        doubts = _doubts(ranks, recodings, options, positions)
-        ranks = with_signs_of_identifiers(ranks.recoded(recodings), options)
-        encoder = replace(fit(options, ranks.columns, rows, source.rows - rows), doubts=doubts)
-        if encoder.identifiers:
-            row_names = ranks.cells(encoder.slots(encoder.identifiers)[0])
-        ranks = ranks.select(encoder.slots(encoder.attributes))
-        classes = classes if options.decisions else _distinct_rows(ranks)
+        ranks, positions = source.rank(on, options.candidates), range(source.rows)
+        rows = _Rows(
+            ranks,
+            rank_decision(on, source, decision, options, options.decisions)
+            if options.decisions
+            else Ranks(on, on.full((1, source.rows), 0), [Column(range(1), 1, "category")]),
+            rank_row_columns(on, source, given, options),
+            positions if source.row_names is None else source.row_names,
+        )
+        if options.drop_unlabelled and (own := rows.classes.columns[0]).has_missing:
+            kept = on.xp.nonzero(on.wide(rows.classes.codes[0, :]) < own.size)[0]
+            check_lengths(kept.shape[0], None)
+            rows, positions = rows.at(kept), to_host(kept)
+        check_decided(rows.classes, options.target)
+        encoder, rows = _with_roles(rows, options, positions, source.rows - len(positions))
+        encoder, rows, cases = _with_cases(encoder, rows)
+        classes = rows.classes if options.decisions else distinct_rows(rows.attributes)
         own = classes.columns[0]
-        encoder = with_decision(encoder, own, lambda: to_host(count(on, classes.codes, own.width)))
-        return Encoded(encoder, ranks.codes, on.wide(encoder.labels(classes)), row_names)
+        encoder = with_decision(
+            encoder, own, lambda: to_host(count(on, classes.codes, own.width, cases.weights))
+        )
+        labels = on.wide(encoder.labels(classes))
+        return Encoded(encoder, rows.attributes.codes, labels, rows.names, cases)
+
+
+def _with_roles(
+    rows: _Rows, options: Options, positions: Sequence[int], dropped: int
+) -> tuple[Encoder, _Rows]:
+    """Interpret the candidates, and keep those that are attributes."""
+    ranks, size = rows.attributes, len(positions)
+    pairs = zip(ranks.columns, options.candidates, strict=True)
+    recodings = [interpret(column, at, size, options) for column, at in pairs]
+    doubts = _doubts(ranks, recodings, options, positions)
+    ranks = with_signs_of_identifiers(ranks.recoded(recodings), options)
+    encoder = replace(fit(options, ranks.columns, size, dropped), doubts=doubts)
+    if encoder.identifiers:
+        rows = rows._replace(names=ranks.cells(encoder.slots(encoder.identifiers)[0]))
+    if (index := find_dates(ranks)) is not None:
+        encoder = replace(encoder, recognised={"dates": options.candidates[index]})
+        rows = rows._replace(row_columns=rows.row_columns | {"dates": ranks.select([index])})
+    return encoder, rows._replace(attributes=ranks.select(encoder.slots(encoder.attributes)))
+
+
+def _with_cases(encoder: Encoder, rows: _Rows) -> tuple[Encoder, _Rows, Cases]:
+    """Recognise counts and groups, drop the rows without weight, and weigh the others."""
+    on = rows.attributes.on
+    if (attribute := possible_counts(encoder)) is not None:
+        counted = _recognised(encoder, rows, "counts", attribute)
+        if never_repeat(counted[1].attributes, rows.classes):
+            encoder, rows = counted
+    if (kept := rows_with_weight(rows.row_columns, encoder.options)) is not None:
+        if not kept.shape[0]:
+            raise ValueError("every row has a weight of zero, so none is left")
+        rows = rows.at(kept)
+        encoder = replace(encoder, columns=rows.attributes.columns, rows=kept.shape[0])
+    counts = counts_of(rows.row_columns)
+    size = encoder.rows if counts is None else int(on.xp.sum(counts))
+    if (attribute := find_groups(encoder, size)) is not None:
+        encoder, rows = _recognised(encoder, rows, "groups", attribute)
+    if not rows.row_columns:
+        return encoder, rows, ONE_EACH
+    importances = None
+    if weights := rows.row_columns.get("sample_weight"):
+        (column,) = weights.columns
+        importances = fixed_point(column, to_host(count(on, weights.codes, column.size, counts)))
+    cases, groups = cases_of(rows.row_columns, importances), rows.row_columns.get("groups")
+    totals = totals_of(on, cases, encoder.rows, groups.columns[0].size if groups else 0)
+    return with_totals(encoder, totals), rows, cases
+
+
+def _recognised(
+    encoder: Encoder, rows: _Rows, option: str, attribute: int
+) -> tuple[Encoder, _Rows]:
+    """Move an attribute to the row columns, as if `option` had named it."""
+    others = rows.attributes.select([other for other in encoder.everything if other != attribute])
+    row_columns = rows.row_columns | {option: rows.attributes.select([attribute])}
+    moved = rows._replace(attributes=others, row_columns=row_columns)
+    return with_row_column(encoder, option, attribute), moved
 
 
 def _doubts(
@@ -179,14 +274,6 @@ def thinned(on: Backend, codes: Array, columns: Sequence[Column]) -> Ranks:
     return Ranks(on, ranks.codes, found)
 
 
-def check_lengths(rows: int, decisions: int | None) -> None:
-    """Refuse a table without rows, or a separate decision of another length."""
-    if decisions is not None and decisions != rows:
-        raise ValueError(f"X has {rows:,} rows but y has {decisions:,}: give one decision per row")
-    if rows == 0:
-        raise ValueError("the table has no rows")
-
-
 def rank_decision(
     on: Backend, source: Source, decision: Source | None, options: Options, positions: list[int]
 ) -> Ranks:
@@ -210,7 +297,7 @@ def rank_decision(
         return ranks
     for column, at in zip(ranks.columns, options.decisions, strict=True):
         check_decision(column, at, source.rows, options)
-    joint = _distinct_rows(ranks)
+    joint = distinct_rows(ranks)
     ordered, rows = sort_stably(on, on.wide(joint.codes[0, :]), source.rows)
     firsts = take(on, ranks.codes, take(on, rows, run_edges(on, ordered)[:-1]), 1)
     cells = map(replace(ranks, codes=firsts).cells, range(len(ranks.columns)))
@@ -246,21 +333,3 @@ def check_decided(classes: Ranks, target: str) -> None:
             "choose another target",
             "drop_unlabelled=True",
         )
-
-
-def _distinct_rows(ranks: Ranks) -> Ranks:
-    """Return one column whose codes are equal exactly where whole rows are equal."""
-    on, rows = ranks.on, ranks.codes.shape[1]
-    keys, span = on.full(rows, 0), 1
-    for index, column in enumerate(ranks.columns):
-        # Each key is a mixed-radix number below `span`. Ranking the keys makes them small again
-        # before they would overflow int64.
-        if span * column.width >= 1 << 63:
-            folded = rank_numbers(on, keys[:, None])
-            keys, span = on.wide(folded.codes[0, :]), folded.columns[0].size
-            if span == rows:
-                break
-        keys, span = keys * column.width + on.wide(ranks.codes[index, :]), span * column.width
-    folded = rank_numbers(on, keys[:, None])
-    size = folded.columns[0].size
-    return Ranks(on, folded.codes, [Column(range(size), size, "category")])

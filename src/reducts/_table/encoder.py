@@ -19,6 +19,7 @@ import numpy as np
 
 from .._backend.base import HOST, Array
 from .._backend.primitives import prefix_sums
+from .cases import Totals
 from .columns import Column, Ranks, Recoding, code_dtype, listing
 from .cuts.bins import Bins, given_bins, midway
 from .cuts.histograms import Histogram, Keys, quantile_thresholds
@@ -68,6 +69,14 @@ class Encoder:
     """Why each unclear column is unclear, by position. A finished table has left those out."""
     has_continuous_decision: bool = False
     """Whether the levels of `decision` are amounts rather than classes."""
+    case_totals: Totals | None = None
+    """The value of `totals`, unless each row is one independent case."""
+    recognised: Mapping[str, int] = field(default_factory=dict)
+    """The positions of the columns that were taken, untold, as "counts", "groups" or "dates"."""
+
+    @cached_property
+    def totals(self) -> Totals:
+        return self.case_totals or Totals(self.rows, self.rows, self.rows)
 
     @property
     def everything(self) -> range:
@@ -92,9 +101,26 @@ class Encoder:
         return tuple(self.options.header.names[at] for at in self.identifiers)
 
     @property
+    def row_columns(self) -> dict[int, str]:
+        """The columns that say what rows stand for: the option of each, by position."""
+        return {at: it for it, at in self.options.row_columns.items() if at is not None}
+
+    @property
+    def recognition_notes(self) -> tuple[str, ...]:
+        """Tell the user of the columns that were taken as counts or groups."""
+        meanings = {"counts": "the number of cases in each row", "groups": "the groups of the rows"}
+        return tuple(
+            f"Took {self.options.header.names[at]} as {meanings[option]}. Override with nominal or "
+            "numeric."
+            for option, at in self.recognised.items()
+            if option in meanings
+        )
+
+    @property
     def left_out(self) -> dict[str, Any]:
-        """The `identifiers` and `doubts` fields of a result, which tell of columns left out."""
-        return {"identifiers": self.identifier_names, "doubts": tuple(self.doubts.values())}
+        """The fields of a result that tell of columns which were left out without being asked."""
+        doubts, remarks = tuple(self.doubts.values()), self.recognition_notes
+        return {"identifiers": self.identifier_names, "doubts": doubts, "remarks": remarks}
 
     def is_ordinal(self, attribute: int) -> bool:
         """Whether the attribute's levels have an order, and the user has not called it nominal."""
@@ -122,7 +148,7 @@ class Encoder:
     def require_classes(self) -> None:
         """Refuse a continuous decision, for work that needs classes."""
         if self.has_continuous_decision:
-            raise continuous_decision(self.decision, self.options.target, self.rows)
+            raise continuous_decision(self.decision, self.options.target, self.totals.cases)
 
     def find(self, wanted: object, option: str, *, unused_too: bool = False) -> list[int]:
         """Return the attributes with these names or positions, each once, in the order given.
@@ -136,6 +162,11 @@ class Encoder:
                 why = "is the decision" if at in self.options.decisions else "is ignored"
                 if at in self.identifiers:
                     why = "was left out as an identifier; list it in nominal or numeric to keep it"
+                elif at in self.row_columns:
+                    why = f"holds the {self.row_columns[at]}"
+                    why += "; list it in nominal or numeric to keep it" * (
+                        at in self.recognised.values()
+                    )
                 elif at in self.doubts:
                     why = f"was left out, because {self.doubts[at]}"
                 name = self.options.header.names[at]
@@ -235,15 +266,33 @@ def fit(options: Options, columns: Sequence[Column], rows: int, dropped: int = 0
     )
 
 
+def with_row_column(encoder: Encoder, option: str, attribute: int) -> Encoder:
+    """Return the encoder with an attribute recognised as the column of one of `ROW_OPTIONS`."""
+    at, options = encoder.attributes[attribute], encoder.options
+    return replace(
+        encoder,
+        options=replace(options, row_columns={**options.row_columns, option: at}),
+        attributes=[other for other in encoder.attributes if other != at],
+        columns=encoder.columns[:attribute] + encoder.columns[attribute + 1 :],
+        recognised={**encoder.recognised, option: at},
+    )
+
+
+def with_totals(encoder: Encoder, totals: Totals) -> Encoder:
+    """Return the encoder with these totals. Its measurements depend on them, so are found again."""
+    found = find_measurements(encoder.columns, encoder.attributes, totals.cases, encoder.options)
+    return replace(encoder, case_totals=totals, measurements=found)
+
+
 def with_decision(encoder: Encoder, column: Column, counts: Callable[[], Array]) -> Encoder:
-    """Complete an encoder with its decision. `counts()` gives the number of rows at each level."""
+    """Complete an encoder with its decision. `counts()` gives the weight of each level."""
     options = encoder.options
     how = next((options.binnings[at] for at in options.decisions if at in options.binnings), None)
     if how is not None:
         return _with_cut_decision(encoder, column, counts, how)
-    if _keeps_amounts(column, encoder.rows, options):
+    if _keeps_amounts(column, encoder.totals.cases, options):
         return replace(encoder, decision=column, has_continuous_decision=True)
-    return replace(encoder, decision=fit_classes(column, options, encoder.rows))
+    return replace(encoder, decision=fit_classes(column, options, encoder.totals.cases))
 
 
 def with_quintiles(encoder: Encoder, counts: Callable[[], Array]) -> Encoder:
@@ -273,7 +322,7 @@ def _with_cut_decision(
         before = prefix_sums(HOST, counts()[: column.size])
         histogram = Histogram(Keys([column.size], 1), HOST.arange(column.size), before)
         bins = midway(column, quantile_thresholds(HOST, histogram, how)[0], "quantiles")
-    decision = fit_classes(cut_classes(column, bins).column, options, encoder.rows)
+    decision = fit_classes(cut_classes(column, bins).column, options, encoder.totals.cases)
     return replace(encoder, decision=decision, class_bins=bins)
 
 

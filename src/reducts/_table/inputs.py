@@ -18,7 +18,7 @@ MAX_SPARSE_CELLS = 1 << 32
 def open_inputs(X: object, y: object) -> tuple[Source, Source | None]:
     """Open `X`, and `y` if it is given."""
     check_aligned([X, y])
-    return open_table(X), None if y is None else _open_decision(y)
+    return open_table(X), None if y is None else open_vector(y, "y")
 
 
 def open_table(data: Any) -> Source:
@@ -63,22 +63,25 @@ def check_sparse_size(rows: int, width: int) -> None:
         )
 
 
-def _open_decision(data: object) -> Source:
-    """Open `y` as a source of exactly one column."""
+def open_vector(data: object, option: str) -> Source:
+    """Open the value of an option, such as `y`, as a source of exactly one column."""
     if is_frame(data):
         source = open_table(data)
     else:
         array = as_array(data)
-        if array.ndim == 0:
+        if array.ndim == 0 and option == "y":
             raise TypeError(
                 f"y must hold one decision per row, not {data!r}; to name a column of X, "
                 "pass reducts.Table(X, target=...)"
             )
+        if array.ndim == 0:
+            raise TypeError(f"{option} takes a column, or one value per row, not {data!r}")
         matrix = array[:, None] if array.ndim == 1 else array
-        names = ["y"] * matrix.shape[1]
+        names = [option] * matrix.shape[1]
         source = Source(matrix, names, matrix.shape[0], partial(_rank_array, matrix, names))
     if len(source.names) != 1:
-        raise ValueError(f"y must be a single column, but it has {len(source.names)}: see target")
+        hint = ": see target" * (option == "y")
+        raise ValueError(f"{option} must be a single column, but it has {len(source.names)}{hint}")
     return source
 
 
@@ -104,6 +107,17 @@ def _open_mapping(data: Mapping[object, object]) -> Source:
     return Source(
         near, names, columns[0].shape[0], rank, None, list(data), lambda at: if_real(columns[at])
     )
+
+
+def check_lengths(rows: int, length: int | None, option: str = "y") -> None:
+    """Refuse a table without rows, or a separate vector of another length."""
+    if length is not None and length != rows:
+        what = "decision" if option == "y" else "value"
+        raise ValueError(
+            f"X has {rows:,} rows but {option} has {length:,}: give one {what} per row"
+        )
+    if rows == 0:
+        raise ValueError("the table has no rows")
 
 
 def check_aligned(parts: Iterable[Any]) -> None:

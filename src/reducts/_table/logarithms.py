@@ -5,32 +5,72 @@ Unlike sums of floats, those do not depend on the order of adding, or on the bac
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from .._backend.base import HOST, Array, Backend
+from .._backend.base import HOST, Array, Backend, to_host
+from .._backend.primitives import take
+
+_ALWAYS_TABULATED = 1 << 20
+"""Up to this weight there is a table, however few the rows."""
 
 
 @dataclass(frozen=True)
 class Logarithms:
-    """A table in which ``table[k]`` is about ``log2(k) * unit``, and ``table[0]`` is 0.
+    """Logarithms to base 2 of whole numbers, times `unit`. That of 0 counts as 0.
 
-    Only the logarithms of primes are rounded, and all others are their sums. So entropies that are
-    equal in exact arithmetic are equal here, whichever counts they come from.
+    They come from a table in which only the logarithms of primes are rounded, and all others are
+    their sums. So entropies that are equal in exact arithmetic are equal here, whichever counts
+    they come from.
+
+    If a few rows have a very large weight, such a table would cost more than the job. Each
+    logarithm is then rounded on its own, on the host, so that all backends still agree.
     """
 
-    table: Array
+    on: Backend
+    table: Array | None
     unit: int
 
+    def of(self, counts: Array) -> Array:
+        if self.table is None:
+            return self._rounded(np.log2(np.maximum(to_host(counts), 1)))
+        return self.table[counts] if self.on is HOST else take(self.on, self.table, counts)
 
-def logarithms(on: Backend, most: int, total: int | None = None) -> Logarithms:
-    """Tabulate the logarithms of the counts up to `most`.
+    def of_ratio(self, wholes: Array, parts: Array) -> Array:
+        """The logarithm of ``wholes / parts``, which is the same for equal ratios."""
+        if self.table is None:
+            wholes, parts = (np.maximum(to_host(counts), 1) for counts in (wholes, parts))
+            return self._rounded(np.log2(wholes / parts))
+        return self.of(wholes) - self.of(parts)
 
-    The unit is small enough that a sum of `total` entries, by default `most`, fits in int64.
+    def k_log_k(self, counts: Array) -> Array:
+        """Each count times its logarithm."""
+        if self.table is None:
+            counts = to_host(counts)
+            return self._rounded(counts * np.log2(np.maximum(counts, 1)))
+        return take(self.on, self._products, counts)
+
+    @cached_property
+    def _products(self) -> Array:
+        assert self.table is not None
+        return self.table * self.on.arange(self.table.shape[0])
+
+    def on_host(self) -> "Logarithms":
+        return Logarithms(HOST, None if self.table is None else to_host(self.table), self.unit)
+
+    def _rounded(self, numbers: Array) -> Array:
+        return self.on.adopt(np.rint(numbers * self.unit).astype(np.int64))
+
+
+def logarithms(on: Backend, weight: int, rows: int) -> Logarithms:
+    """Return the logarithms of the counts in a table of `rows` rows with this total weight.
+
+    The unit is small enough that a sum of `weight` logarithms fits in int64.
     """
-    unit = 1 << min(44, 56 - (total or most).bit_length())
-    return Logarithms(on.adopt(_tabulate(most, unit)), unit)
+    unit = 1 << min(44, 56 - weight.bit_length())
+    is_tabulated = weight <= max(rows, _ALWAYS_TABULATED)
+    return Logarithms(on, on.adopt(_tabulate(weight, unit)) if is_tabulated else None, unit)
 
 
 @lru_cache(maxsize=2)

@@ -262,3 +262,22 @@ def _with_missing(on: Backend, codes: Array, columns: list[Column], absent: Arra
     sizes = xp.astype(on.integers([column.size for column in columns]), codes.dtype)
     codes = xp.where(absent, sizes[:, None], codes)
     return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)
+
+
+def distinct_rows(*parts: Ranks) -> Ranks:
+    """Return one column whose codes are equal exactly where the rows of all parts are equal."""
+    on, rows = parts[0].on, parts[0].codes.shape[1]
+    keys, span = on.full(rows, 0), 1
+    for part, index in ((it, index) for it in parts for index in range(len(it.columns))):
+        width = part.columns[index].width
+        # Each key is a mixed-radix number below `span`. Ranking the keys makes them small again
+        # before they would overflow int64.
+        if span * width >= 1 << 63:
+            folded = rank_numbers(on, keys[:, None])
+            keys, span = on.wide(folded.codes[0, :]), folded.columns[0].size
+            if span == rows:
+                break
+        keys, span = keys * width + on.wide(part.codes[index, :]), span * width
+    folded = rank_numbers(on, keys[:, None])
+    size = folded.columns[0].size
+    return Ranks(on, folded.codes, [Column(range(size), size, "category")])

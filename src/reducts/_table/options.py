@@ -24,6 +24,9 @@ Binning: TypeAlias = str | int | tuple[float, ...]
 """How to cut a column: ``"mdlp"``, a number of quantile bins, or ascending cuts."""
 Discretize: TypeAlias = str | int | Iterable[float] | Mapping[Any, str | int | Iterable[float]]
 Orders: TypeAlias = Mapping[Any, Sequence[Value]]
+WEIGHT_OPTIONS = ("counts", "sample_weight")
+ROW_OPTIONS = (*WEIGHT_OPTIONS, "groups")
+"""The options that say what a row stands for. Each takes a column of the input, or a vector."""
 
 
 class NeedsOption(ValueError):
@@ -111,11 +114,13 @@ class Options:
     binnings: Mapping[int, Binning] = field(default_factory=dict)
     drop_unlabelled: bool = False
     reading: Reading = field(default_factory=Reading)
+    row_columns: Mapping[str, int | None] = field(default_factory=dict)
+    """For each of `ROW_OPTIONS` that applies, the position of its column, or None for a vector."""
 
     @cached_property
     def candidates(self) -> list[int]:
-        """The positions of the attributes and identifiers: all but the decision and `ignore`."""
-        skipped = self.ignore.union(self.decisions)
+        """The positions of the attributes and identifiers: all columns that have no other use."""
+        skipped = {*self.ignore, *self.decisions, *self.row_columns.values()}
         return [at for at in range(self.header.width) if at not in skipped]
 
     @cached_property
@@ -144,6 +149,7 @@ def read_options(
     discretize: Discretize = "mdlp",
     drop_unlabelled: bool = False,
     reading: Reading | None = None,
+    **row_options: object,
 ) -> Options:
     """Check the options of `Table` against a header and against each other."""
     separate = list(range(header.width, len(header.names)))
@@ -174,7 +180,13 @@ def read_options(
         binnings=binnings,
         drop_unlabelled=drop_unlabelled,
         reading=reading or Reading(),
+        row_columns={
+            option: header.position(value, option) if names_a_column(value) else None
+            for option, value in row_options.items()
+            if value is not None
+        },
     )
+    _check_row_columns(options)
     for first, second, both in (
         ("nominal", "numeric or discretize", options.nominal & options.numeric),
         ("nominal", "cost", options.nominal & options.cost),
@@ -187,6 +199,23 @@ def read_options(
         why = "ignore leaves" if options.ignore else "the table has"
         raise ValueError(f"{why} no columns besides the decision")
     return options
+
+
+def names_a_column(value: object) -> bool:
+    """Whether the value of one of `ROW_OPTIONS` is a name or a position, rather than a vector."""
+    return isinstance(value, str | Integral)
+
+
+def _check_row_columns(options: Options) -> None:
+    """Refuse a column that says what rows stand for, if it has another use too."""
+    uses = dict.fromkeys(options.named, "nominal, numeric, order, cost or discretize")
+    uses |= dict.fromkeys(options.decisions, "target")
+    for option, at in options.row_columns.items():
+        if at in uses:
+            name = options.header.names[at]
+            raise ValueError(f"column {name!r} is in both {option} and {uses[at]}")
+        if at is not None:
+            uses[at] = option
 
 
 def as_list(items: object) -> list[Any]:

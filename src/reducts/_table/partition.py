@@ -6,6 +6,7 @@
 - A block is *pure* if all its rows have one class, and *mixed* otherwise. The pure blocks together
   are the positive region.
 - The *width* of an attribute is the number of codes that its values may take.
+- The *size* of a cell or a block is the total weight of its rows (see cases.py).
 
 The nominal measures are sums over cells, to which a pure block adds nothing. It can only split into
 pure blocks, so its rows can be removed for good, and a search has fewer rows at each step.
@@ -23,9 +24,17 @@ from typing import Any, TypeAlias
 from .._backend.base import Array, Backend, DType, even_slices, fetch
 from .._backend.bits import count_bits, pack
 from .._backend.executor import in_pieces, joined, run
-from .._backend.primitives import prefix_sums, run_edges, sort, sort_stably, take
+from .._backend.primitives import prefix_sums, run_edges, sort_stably, take
 from .._backend.tallies import count
-from .runs import CellSizes, cell_runs, in_mixed_blocks, whole_blocks
+from .cases import ONE_EACH, Cases
+from .runs import (
+    CellSizes,
+    cell_runs,
+    in_mixed_blocks,
+    sort_with_weights,
+    weight_before,
+    whole_blocks,
+)
 
 Term: TypeAlias = Callable[[Array, Array], Array]
 """What each cell adds to a measure, given the sizes of the cells and the sizes of their blocks.
@@ -58,6 +67,7 @@ class Codes:
     widths: list[int]
     labels: Array
     classes: int
+    cases: Cases = ONE_EACH
     value_bits: dict[int, tuple[Array, Array]] = field(default_factory=dict, repr=False)
     """A cache by value: for each column, a bitset of the rows with that value, and their number."""
 
@@ -71,7 +81,7 @@ class Codes:
 
     @cached_property
     def class_sizes(self) -> Array:
-        return count(self.on, self.labels, self.classes)
+        return count(self.on, self.labels, self.classes, self.cases.weights)
 
     @cached_property
     def widest(self) -> int:
@@ -106,6 +116,16 @@ class Partition:
     def size(self) -> int:
         """The number of rows that it holds."""
         return int(self.label.shape[0])
+
+    @cached_property
+    def weights(self) -> Array | None:
+        """The weight of each row that it holds, or None if each counts once."""
+        weights = self.codes.cases.weights
+        return (
+            weights
+            if weights is None or self.rows is None
+            else take(self.codes.on, weights, self.rows)
+        )
 
     @property
     def is_sparse(self) -> bool:
@@ -179,11 +199,8 @@ def suits_counting(on: Backend, table_size: int, rows: int) -> bool:
 def one_block(codes: Codes, rows: Array | None = None) -> Partition:
     """The partition by no attributes: one block of `rows` (by default all), or none if pure."""
     partition = all_rows(codes, rows)
-    return (
-        _empty_partition(codes)
-        if max(fetch(partition._sizes().parts)) == partition.size
-        else partition
-    )
+    class_sizes = fetch(partition._sizes().parts)
+    return _empty_partition(codes) if max(class_sizes) == sum(class_sizes) else partition
 
 
 def all_rows(codes: Codes, rows: Array | None = None) -> Partition:
@@ -194,9 +211,12 @@ def all_rows(codes: Codes, rows: Array | None = None) -> Partition:
     if size * codes.widest << codes.label_bits >= 1 << 63:
         raise ValueError("rows × classes × distinct values of a column must stay below 2**62")
     label = on.cast(label, on.index_dtype(codes.classes))
-    parts = codes.class_sizes if rows is None else count(on, label, codes.classes)
+    weights = codes.cases.weights
+    weights = weights if weights is None or rows is None else take(on, weights, rows)
+    parts = codes.class_sizes if rows is None else count(on, label, codes.classes, weights)
+    whole = on.integers([size]) if weights is None else on.xp.sum(parts, keepdims=True)
     block = on.xp.zeros(size, dtype=label.dtype, device=on.device)
-    return Partition(codes, rows, block, label, 1, CellSizes(parts, on.integers([size])))
+    return Partition(codes, rows, block, label, 1, CellSizes(parts, whole))
 
 
 def _empty_partition(codes: Codes) -> Partition:
@@ -280,14 +300,20 @@ def _merge_digits(
     return merged
 
 
-def count_by_class(on: Backend, keys: Array, span: int, labels: Array, classes: int) -> Array:
+def count_by_class(
+    on: Backend, keys: Array, span: int, labels: Array, classes: int, weights: Array | None
+) -> Array:
     """Count rows by class and by a key below `span`, into a table of shape (classes, span).
 
     The type of `keys` must hold classes × span.
     """
     cells = on.cast(labels, keys.dtype) * span
     cells += keys
-    return on.xp.reshape(count(on, cells, classes * span), (classes, span))
+    return on.xp.reshape(count(on, cells, classes * span, weights), (classes, span))
+
+
+def _part_of(weights: Array | None, part: slice) -> Array | None:
+    return None if weights is None else weights[part]
 
 
 def _sizes_by_counting(partition: Partition) -> CellSizes:
@@ -295,7 +321,8 @@ def _sizes_by_counting(partition: Partition) -> CellSizes:
     on, span, classes = partition.codes.on, partition.blocks, partition.codes.classes
 
     def table_of(part: slice) -> Array:
-        return count_by_class(on, partition.block[part], span, partition.label[part], classes)
+        keys, labels = partition.block[part], partition.label[part]
+        return count_by_class(on, keys, span, labels, classes, _part_of(partition.weights, part))
 
     # Each piece of the rows is counted into its own table, so it should be larger than that table.
     first, *rest = run(
@@ -346,10 +373,12 @@ def cell_keys(partition: Partition) -> Array:
 def _sizes_by_sorting(partition: Partition) -> CellSizes:
     """Find the sizes of the cells and of their blocks from the runs of sorted `cell_keys`."""
     on, bits = partition.codes.on, partition.codes.label_bits
-    keys = sort(on, cell_keys(partition))
+    keys, weights = sort_with_weights(on, cell_keys(partition), partition.weights)
 
     def sizes_in(part: slice) -> list[Array]:
-        return [*cell_runs(on, keys[part], bits, part.stop - part.start)[1]]
+        return [
+            *cell_runs(on, keys[part], _part_of(weights, part), bits, part.stop - part.start)[1]
+        ]
 
     return CellSizes(*joined(on, run(on, sizes_in, whole_blocks(on, keys, bits))))
 
@@ -366,8 +395,10 @@ def _remove_pure_by_sorting(partition: Partition) -> Partition:
         edges, numbers = run_edges(on, cells), cells >> bits
         block = prefix_sums(on, numbers[1:] != numbers[:-1])
         cells &= (1 << bits) - 1
-        wholes = take(on, count(on, block, kept.shape[0]), take(on, block, edges[:-1]))
-        return [rows, block, cells, edges[1:] - edges[:-1], wholes]
+        weights = None if codes.cases.weights is None else take(on, codes.cases.weights, rows)
+        wholes = take(on, count(on, block, kept.shape[0], weights), take(on, block, edges[:-1]))
+        before = weight_before(on, edges, weights)
+        return [rows, block, cells, before[1:] - before[:-1], wholes]
 
     if not (pieces := list(filter(None, run(on, mixed_rows, whole_blocks(on, keys, bits))))):
         return _empty_partition(codes)

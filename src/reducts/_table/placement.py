@@ -6,15 +6,16 @@ This is the only module that reaches the cluster's code, which it imports on fir
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .._backend.base import Array, Backend, Device, to_host
+from .._backend.base import HOST, Array, Backend, Device
 from .._backend.choice import BackendName, choose, computing
 from .._backend.host import is_dask
 from .._backend.tallies import count
+from .cases import Cases
 from .columns import Column, Ranks
 from .cuts.binning import bins_of
 from .cuts.bins import Bins
 from .encoded import Encoded, Stored, encode
-from .encoder import with_quintiles
+from .encoder import Encoder, with_quintiles
 
 if TYPE_CHECKING:
     from .._cluster.plug_in import ClusterTable
@@ -70,19 +71,27 @@ def find_bins(table: Stored, on: Backend) -> dict[int, Bins]:
 
 
 def find_missing(table: Stored, on: Backend) -> list[int]:
-    """The number of gaps in each attribute."""
+    """The number of cases with a gap, for each attribute."""
     if isinstance(table, Encoded):
-        return count_missing(on, table.ranks(on), table.encoder.columns)
+        return count_missing(on, table.codes, table.cases, table.encoder.columns)
     return on_cluster(table, on).missing()
 
 
-def count_missing(on: Backend, rows: tuple[Array, ...], columns: list[Column]) -> list[int]:
-    """Count the gaps in each attribute of some rows, given as a tuple that starts with codes."""
-    codes = on.adopt(rows[0])
+def count_missing(on: Backend, codes: Array, cases: Cases, columns: list[Column]) -> list[int]:
+    """Count the cases with a gap in each attribute of some rows."""
+    codes, counts = on.adopt(codes), cases.each(on.adopt).counts
     return [
-        int(on.xp.count_nonzero(codes[attribute, :] == column.size)) if column.has_missing else 0
+        int(count(on, on.wide(codes[attribute, :] == column.size), 2, counts)[1])
+        if column.has_missing
+        else 0
         for attribute, column in enumerate(columns)
     ]
+
+
+def relabelled(labels: Array, amounts: Column, encoder: Encoder) -> Array:
+    """Turn labels that are ranks among `amounts` into the classes of `encoder`."""
+    with computing(near=labels) as on:
+        return on.wide(encoder.labels(Ranks(on, labels[None, :], [amounts])))
 
 
 def in_classes(table: Stored) -> Stored:
@@ -94,11 +103,8 @@ def in_classes(table: Stored) -> Stored:
         with computing(backend_for(table, None, None, None)) as on:
             if not isinstance(table, Encoded):
                 return on_cluster(table, on).in_quintiles()
-            amounts, labels = table.encoder.decision, table.ranks(on)[1]
-            encoder = with_quintiles(
-                table.encoder, lambda: to_host(count(on, labels, amounts.width))
-            )
-            labels = encoder.labels(Ranks(on, labels[None, :], [amounts]))
-            return replace(table, encoder=encoder, labels=on.wide(labels))
+            encoder = with_quintiles(table.encoder, lambda: HOST.integers(table.class_sizes(on)))
+            labels = relabelled(table.labels, table.encoder.decision, encoder)
+            return replace(table, encoder=encoder, labels=labels)
 
     return table.once("in classes", cut)

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .._backend.base import Array, Backend, even_slices, fetch
-from .._backend.primitives import places, prefix_sums, take
+from .._backend.primitives import argsort, places, prefix_sums, sort, take
 from .._backend.tallies import count
 
 
@@ -23,7 +23,28 @@ class CellSizes(NamedTuple):
     """The size of each cell's block, broadcastable to `parts`."""
 
 
-def cell_runs(on: Backend, keys: Array, bits: int, length: int) -> tuple[Array, CellSizes]:
+def sort_with_weights(
+    on: Backend, keys: Array, weights: Array | None
+) -> tuple[Array, Array | None]:
+    """Sort keys along their last axis, which has an entry per row, and flatten them.
+
+    The second result holds the weight of each sorted key, or is None without weights.
+    """
+    if weights is None:
+        return on.xp.reshape(sort(on, keys), (-1,)), None
+    order = argsort(on, keys, stable=False)
+    ordered = on.xp.take_along_axis(keys, order, axis=-1)
+    return on.xp.reshape(ordered, (-1,)), on.xp.reshape(take(on, weights, order), (-1,))
+
+
+def weight_before(on: Backend, edges: Array, weights: Array | None) -> Array:
+    """The weight of the sorted keys before each edge. The size of a run is a difference of two."""
+    return edges if weights is None else take(on, prefix_sums(on, weights), edges)
+
+
+def cell_runs(
+    on: Backend, keys: Array, weights: Array | None, bits: int, length: int
+) -> tuple[Array, CellSizes]:
     """The edges and sizes of the cells in `keys`: sorted lists of one `length`, laid end to end.
 
     Neighbouring blocks of a single row are reported as one pure block. That changes no measure, and
@@ -39,9 +60,10 @@ def cell_runs(on: Backend, keys: Array, bits: int, length: int) -> tuple[Array, 
     opens_cell[::length] = True
     edges = places(on, opens_cell)
     opens_block = take(on, opens_block, edges)
-    limits = take(on, edges, places(on, opens_block))
+    before = weight_before(on, edges, weights)
+    limits = take(on, before, places(on, opens_block))
     wholes = take(on, limits[1:] - limits[:-1], prefix_sums(on, opens_block[1:-1]))
-    return edges, CellSizes(edges[1:] - edges[:-1], wholes)
+    return edges, CellSizes(before[1:] - before[:-1], wholes)
 
 
 def in_mixed_blocks(on: Backend, keys: Array, bits: int) -> Array:

@@ -10,7 +10,7 @@ from .._backend.progress import watched
 from .changes import row_positions, select_rows
 from .columns import Value
 from .cuts.binning import codes_of
-from .encoded import Stored
+from .encoded import Encoded, Stored
 from .new_rows.reader import encode_new
 from .new_rows.schema import schema_of_all
 from .options import ColumnNames, Discretize, Orders
@@ -59,6 +59,17 @@ class Table(Shown):
         into classes.
     drop_unlabelled : bool, default False
         Leave out the rows whose decision is missing, rather than raise an error.
+    counts : column, or one whole number per row, optional
+        How many separate cases each row stands for, as in a frequency table. Results are those of
+        the table with each row repeated so often. A column named like ``Freq``, ``count`` or ``n``
+        is taken for this if the other columns never repeat a combination.
+    sample_weight : column, or one number per row, optional
+        The importance of each row, or its share of a population. Only the ratios matter, and
+        unequal weights are less evidence than equal ones. A weight or a count of 0 drops its row.
+    groups : column, or one label per row, optional
+        The person, firm or day that each row belongs to. The rows of a group are evidence only as
+        far as they differ, and no fold parts them. A column named like ``patient_id``, with many
+        values that each have a few rows, is taken for this.
     backend : {"numpy", "cupy", "torch"}, optional
         The array library to compute with; by default that of the input.
     device : str or device, optional
@@ -92,14 +103,19 @@ class Table(Shown):
         cost: ColumnNames | None = None,
         discretize: Discretize = "mdlp",
         drop_unlabelled: bool = False,
+        counts: object = None,
+        sample_weight: object = None,
+        groups: object = None,
         backend: BackendName = None,
         device: Device = None,
     ) -> None:
         roles = {"target": target, "nominal": nominal, "numeric": numeric, "ignore": ignore}
         ranking = {"order": order, "cost": cost, "discretize": discretize}
         ranking["drop_unlabelled"] = drop_unlabelled
+        cases = {"counts": counts, "sample_weight": sample_weight, "groups": groups}
         with watched("encoding"):
-            self._stored = make_table(X, y, backend, device, None, **roles, **ranking)._stored
+            table = make_table(X, y, backend, device, None, **roles, **ranking, **cases)
+        self._stored = table._stored
 
     def __len__(self) -> int:
         return self._stored.encoder.rows
@@ -189,7 +205,8 @@ class Table(Shown):
         -------
         pandas.DataFrame
             The attributes and then the decision, with their values rather than codes or bins. A
-            decision that `discretize` has cut appears as its classes.
+            decision that `discretize` has cut appears as its classes. Before the decision come any
+            counts, sample weights (with a mean of 1) and groups (numbered from 0).
         """
         pandas, rows = require("pandas", "pandas"), in_memory(self._stored)
         encoder, labels = rows.encoder, to_host(rows.labels)
@@ -202,7 +219,9 @@ class Table(Shown):
         classes = values if len(names) > 1 else list(zip(values))
         frame = pandas.DataFrame(dict(zip(self.names, columns, strict=True)), rows.row_names)
         decided = [pandas.DataFrame(classes, columns=names).take(labels)] if names else []
-        return pandas.concat([frame, *(part.set_axis(frame.index) for part in decided)], axis=1)
+        added = [pandas.DataFrame(_row_columns(rows)), *decided] if encoder.case_totals else decided
+        added = [part.set_axis(frame.index) for part in added if len(part.columns)]
+        return pandas.concat([frame, *added], axis=1)
 
     def take(self, rows: Iterable[int | str]) -> "Table":
         """Make a table of some of the rows.
@@ -226,6 +245,22 @@ class Table(Shown):
         """Compute on the backend that holds the table. A continuous decision is refused."""
         self._stored.encoder.require_classes()
         return computing(backend_for(self._stored, None, None, None))
+
+
+def _row_columns(table: Encoded) -> dict[str, Array]:
+    """Return the counts, sample weights and groups as host vectors, by their columns' names."""
+    cases, totals, options = table.cases.each(to_host), table.encoder.totals, table.encoder.options
+    ones = HOST.full(table.encoder.rows, 1)
+    importances = ones if cases.importances is None else cases.importances
+    vectors = {
+        "counts": ones if cases.counts is None else cases.counts,
+        "sample_weight": importances / float(totals.mean_importance),
+        "groups": cases.groups,
+    }
+    return {
+        option if at is None else options.header.names[at]: vectors[option]
+        for option, at in options.row_columns.items()
+    }
 
 
 def make_table(

@@ -6,6 +6,7 @@ A *conflict* is a pair of rows that have different decisions but agree on the at
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import TypeAlias
 
@@ -13,6 +14,7 @@ from ..._backend.base import Backend, even_slices
 from ..._backend.executor import run
 from ..._backend.primitives import take
 from ..._backend.progress import announce
+from ..copies import evidence_unit
 from ..encoded import Encoded
 from ..encoder import Encoder
 from ..logarithms import logarithms
@@ -32,11 +34,13 @@ def choose_bins(
     on: Backend,
     encoder: Encoder,
     count: HistogramOf,
+    case: Callable[[], float],
     conflicts_under: Callable[[Mapping[int, Bins]], tuple[int, int]],
 ) -> dict[int, Bins]:
     """Return the bins of each measurement, by attribute.
 
-    The rows are reached only through the two functions, so they may be on a cluster.
+    The rows are reached only through the three functions, so they may be on a cluster. `case()`
+    is the weight of one independent case, and
     `conflicts_under(bins)` counts the conflicts with no attributes and with all, under those bins.
     """
     options, wanted = encoder.options, defaultdict(list)
@@ -45,32 +49,38 @@ def choose_bins(
         wanted[how].append(attribute)
     bins: dict[int, Bins] = {}
     for how, attributes in wanted.items():
-        bins |= _cut(on, encoder, attributes, how, count)
+        bins |= _cut(on, encoder, attributes, how, count, case)
     # MDLP looks at one column at a time, so it cuts nothing where only interactions decide the
     # class. If too many conflicts remain, the columns that it left whole get terciles.
     if uncut := [attribute for attribute in wanted["mdlp"] if not bins[attribute].cuts]:
         at_first, left = conflicts_under(bins)
         if _PAIRS_PER_TOLERATED_CONFLICT * left > at_first:
-            bins |= _cut(on, encoder, uncut, 3, count)
+            bins |= _cut(on, encoder, uncut, 3, count, case)
     return dict(sorted(bins.items()))
 
 
 def _cut(
-    on: Backend, encoder: Encoder, attributes: Sequence[int], how: Binning, count: HistogramOf
+    on: Backend,
+    encoder: Encoder,
+    attributes: Sequence[int],
+    how: Binning,
+    count: HistogramOf,
+    case: Callable[[], float],
 ) -> dict[int, Bins]:
     """Return the bins of some attributes that are all cut in the same way."""
     columns, classes = encoder.columns, encoder.decision.size
     if isinstance(how, tuple):
         return {attribute: given_bins(columns[attribute], how) for attribute in attributes}
     announce("finding cuts")
-    logs = logarithms(on, encoder.rows if how == "mdlp" else 1)
-    k_log_k = replace(logs, table=logs.table * on.arange(logs.table.shape[0]))
+    if isinstance(how, str):
+        logs = logarithms(on, encoder.totals.weight, encoder.rows)
+        thresholds = partial(mdlp_thresholds, logs=logs, case=case())
+    else:
+        thresholds = partial(quantile_thresholds, bins=how)
 
     def work(part: slice) -> list[list[int]]:
-        counts = count(attributes[part], Keys([columns[a].size for a in attributes[part]], classes))
-        if isinstance(how, str):
-            return mdlp_thresholds(on, counts, k_log_k)
-        return quantile_thresholds(on, counts, how)
+        layout = Keys([columns[a].size for a in attributes[part]], classes)
+        return thresholds(on, count(attributes[part], layout))
 
     parts = even_slices(len(attributes), on.small_tile // max(encoder.rows, 2 * classes))
     found = chain.from_iterable(run(on, work, parts))
@@ -82,14 +92,17 @@ def bins_of(table: Encoded, on: Backend) -> dict[int, Bins]:
     """Return the bins of each measurement of a table in memory. They are found only once."""
 
     def count(attributes: Sequence[int], layout: Keys) -> Histogram:
-        codes, labels = table.ranks(on)
-        return histogram(on, take(on, codes, on.integers(attributes)), labels, layout)
+        (codes, labels), weights = table.ranks(on), table.cases_on(on).weights
+        return histogram(on, take(on, codes, on.integers(attributes)), labels, weights, layout)
+
+    def case() -> float:
+        return evidence_unit(table, on)
 
     def conflicts_under(bins: Mapping[int, Bins]) -> tuple[int, int]:
         whole = one_block(with_bins(table, on, bins))
         return whole.total(rivals), split(whole, table.encoder.everything).total(rivals)
 
-    return table.once("bins", lambda: choose_bins(on, table.encoder, count, conflicts_under))
+    return table.once("bins", lambda: choose_bins(on, table.encoder, count, case, conflicts_under))
 
 
 def codes_of(table: Encoded, on: Backend) -> Codes:
@@ -103,4 +116,4 @@ def with_bins(table: Encoded, on: Backend, bins: Mapping[int, Bins]) -> Codes:
     (codes, labels), columns = table.ranks(on), table.encoder.columns
     widths = binned_widths(columns, bins)
     binned = apply_bins(on, codes, [column.size for column in columns], bins, max(widths))
-    return Codes(on, binned, widths, labels, table.encoder.decision.size)
+    return Codes(on, binned, widths, labels, table.encoder.decision.size, table.cases_on(on))

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..._backend.base import Array, Backend, fetch
-from ..._backend.primitives import prefix_sums, run_edges, sort, take
+from ..._backend.primitives import prefix_sums, run_edges, take
+from ..runs import sort_with_weights, weight_before
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ class Histogram:
     """For each key, the number of cells with a lower key. One more entry holds the total."""
 
 
-def histogram(on: Backend, codes: Array, labels: Array, layout: Keys) -> Histogram:
+def histogram(
+    on: Backend, codes: Array, labels: Array, weights: Array | None, layout: Keys
+) -> Histogram:
     """Count `codes`, of shape (columns, rows), by column, rank and class."""
     xp, columns = on.xp, len(layout.sizes)
     dtype = on.key_dtype(columns << layout.column_shift)
@@ -55,9 +58,10 @@ def histogram(on: Backend, codes: Array, labels: Array, layout: Keys) -> Histogr
     keys |= xp.astype(labels, dtype)
     if columns > 1:
         keys |= on.arange(columns, dtype)[:, None] << layout.column_shift
-    keys = xp.reshape(sort(on, keys), (-1,))
+    keys, weights = sort_with_weights(on, keys, weights)
     edges = run_edges(on, keys)
-    return without_gaps(on, Histogram(layout, take(on, keys, edges[:-1]), edges))
+    before = weight_before(on, edges, weights)
+    return without_gaps(on, Histogram(layout, take(on, keys, edges[:-1]), before))
 
 
 def without_gaps(on: Backend, counts: Histogram) -> Histogram:

@@ -14,14 +14,14 @@ entropy. The cut is accepted, and each half is treated in the same way, if::
 Here H is the class entropy in bits, and k is the number of classes that occur in the interval.
 
 There is no recursion here: each round cuts all open intervals of all columns at once. An interval
-is *open* while it may still be cut. An *entry* is a key of the histogram, and its *weight* is its
-number of rows. For class counts c, N H = N log₂ N - Σ c log₂ c. These terms are looked up in
-`k_log_k`, a table of integers in fixed point, so every backend finds the same cuts.
+is *open* while it may still be cut. An *entry* is a key of the histogram, and its *weight* is that
+of its rows. For class counts c, N H = N log₂ N - Σ c log₂ c. These terms are integers in fixed
+point, so every backend finds the same cuts.
 """
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -54,8 +54,13 @@ class _Intervals:
     """Class counts of shape (intervals, classes)."""
 
 
-def mdlp_thresholds(on: Backend, counts: Histogram, k_log_k: Logarithms) -> list[list[int]]:
-    """Return each column's ascending thresholds, cutting until MDL accepts no further cut."""
+def mdlp_thresholds(
+    on: Backend, counts: Histogram, logs: Logarithms, case: float
+) -> list[list[int]]:
+    """Return each column's ascending thresholds, cutting until MDL accepts no further cut.
+
+    `case` is the weight that counts as one of the N rows of the criterion.
+    """
     xp, layout = on.xp, counts.layout
     cuts: list[int] = []
     intervals = _whole_columns(on, _merge_pure_runs(on, counts)) if counts.keys.shape[0] else None
@@ -63,14 +68,14 @@ def mdlp_thresholds(on: Backend, counts: Histogram, k_log_k: Logarithms) -> list
     while intervals is not None:
         checkpoint()
         if (depth := depth + 1) % DEEP_LEVELS == 0:
-            intervals, keys = _cut_long_intervals(on, intervals, layout, k_log_k)
+            intervals, keys = _cut_long_intervals(on, intervals, layout, logs, case)
             cuts += keys
-        cut, is_above = _best_cuts(on, k_log_k.table, intervals, layout)
+        cut, is_above = _best_cuts(on, logs, intervals, layout)
         weight = xp.where(is_above, 0, intervals.weight)
         below = scatter_add(on, intervals.cell, weight, math.prod(intervals.totals.shape))
         below = xp.reshape(below, intervals.totals.shape)
         halves = xp.stack([below, intervals.totals - below], axis=1)
-        accepted = _worth_cutting(on, k_log_k.table, halves, k_log_k.unit)
+        accepted = _worth_cutting(on, logs, halves, case)
         cuts += fetch(to_host(take(on, intervals.key, cut))[accepted])
         # A half stays open if its cut was accepted and it holds at least two classes.
         is_mixed = xp.count_nonzero(halves, axis=2) > 1
@@ -151,7 +156,7 @@ def _open_halves(
 
 
 def _best_cuts(
-    on: Backend, k_log_k: Array, intervals: _Intervals, layout: Keys
+    on: Backend, logs: Logarithms, intervals: _Intervals, layout: Keys
 ) -> tuple[Array, Array]:
     """Find the cut of least entropy in each interval, taking the lowest on a tie.
 
@@ -166,15 +171,15 @@ def _best_cuts(
     # Moving a cut past one entry changes only two class counts, so the work does not grow with the
     # number of classes. The changes over a whole interval cancel, so one running sum serves all
     # intervals.
-    change = take(on, k_log_k, seen + weight)
-    change -= take(on, k_log_k, seen)
-    change += take(on, k_log_k, ahead - weight)
-    change -= take(on, k_log_k, ahead)
+    change = logs.k_log_k(seen + weight)
+    change -= logs.k_log_k(seen)
+    change += logs.k_log_k(ahead - weight)
+    change -= logs.k_log_k(ahead)
     running = prefix_sums(on, weight, weight.dtype)[:-1]
     limits = prefix_sums(on, xp.sum(totals, axis=1), weight.dtype)
     below = running - take(on, limits, interval)
-    cost = take(on, k_log_k, below)
-    cost += take(on, k_log_k, take(on, limits[1:], interval) - running)
+    cost = logs.k_log_k(below)
+    cost += logs.k_log_k(take(on, limits[1:], interval) - running)
     cost -= prefix_sums(on, change)[:-1]
     # A cut needs rows below it, and must lie between two different levels.
     can_cut = below > 0
@@ -186,7 +191,7 @@ def _best_cuts(
     return cut, running >= take(on, take(on, running, cut), interval)
 
 
-def _worth_cutting(on: Backend, k_log_k: Array, halves: Array, unit: int) -> Array:
+def _worth_cutting(on: Backend, logs: Logarithms, halves: Array, case: float) -> Array:
     """Apply the MDL criterion to each cut, and return a host mask of those that pass.
 
     `halves` holds class counts of shape (cuts, 2, classes). Both sides of the criterion are
@@ -195,33 +200,35 @@ def _worth_cutting(on: Backend, k_log_k: Array, halves: Array, unit: int) -> Arr
     xp = on.xp
     counts = xp.concat([halves, xp.sum(halves, axis=1, keepdims=True)], axis=1)
     sizes = xp.sum(counts, axis=2)
-    n_entropy = take(on, k_log_k, sizes) - xp.sum(take(on, k_log_k, counts), axis=2)
+    n_entropy = logs.k_log_k(sizes) - xp.sum(logs.k_log_k(counts), axis=2)
     k = on.wide(xp.count_nonzero(counts, axis=2))
     # In each of these, rows 0 and 1 are the halves and row 2 is the whole interval.
     sizes, n_entropy, k = to_host(xp.stack([sizes.T, n_entropy.T, k.T]))
-    k_entropy = k * n_entropy.astype(np.float64) / unit / np.maximum(sizes, 1)
+    k_entropy = k * n_entropy.astype(np.float64) / logs.unit / np.maximum(sizes, 1)
     # This is log₂(3^k - 2), in a form that cannot overflow.
     choices = k[2] * math.log2(3) + np.log2(1 - 2 * 3.0 ** -np.minimum(k[2], 64))
-    price = np.log2(np.maximum(sizes[2] - 1, 1)) + choices - k_entropy[2]
+    price = np.log2(np.maximum(sizes[2] / case - 1, 1)) + choices - k_entropy[2]
     price = price + k_entropy[0] + k_entropy[1]
-    gain = (n_entropy[2] - n_entropy[0] - n_entropy[1]) / unit
+    gain = (n_entropy[2] - n_entropy[0] - n_entropy[1]) / logs.unit / case
     return (sizes[0] > 0) & (gain > 0) & (gain > price)
 
 
 def _cut_long_intervals(
-    on: Backend, intervals: _Intervals, layout: Keys, k_log_k: Logarithms
+    on: Backend, intervals: _Intervals, layout: Keys, logs: Logarithms, case: float
 ) -> tuple[_Intervals, list[int]]:
     """Cut the long intervals repeatedly on the host. Return the new intervals and the cuts' keys.
 
     Where each cut takes only a sliver off an interval, there would otherwise be very many rounds.
     """
     keys, weights, interval = map(to_host, (intervals.key, intervals.weight, intervals.interval))
-    edges, logs = run_edges(HOST, interval), replace(k_log_k, table=to_host(k_log_k.table))
+    edges, logs = run_edges(HOST, interval), logs.on_host()
     cuts = [
         start + cut
         for start, stop in pairwise(fetch(edges))
         if FEWEST_PEELED_ENTRIES <= stop - start <= on.large_tile // layout.classes
-        for cut in _cuts_along_longer_halves(keys[start:stop], weights[start:stop], layout, logs)
+        for cut in _cuts_along_longer_halves(
+            keys[start:stop], weights[start:stop], layout, logs, case
+        )
     ]
     starts = HOST.full(len(keys), 0)
     starts[[*edges[1:-1], *cuts]] = 1
@@ -232,21 +239,20 @@ def _cut_long_intervals(
 
 
 def _cuts_along_longer_halves(
-    keys: Array, weights: Array, layout: Keys, k_log_k: Logarithms
+    keys: Array, weights: Array, layout: Keys, logs: Logarithms, case: float
 ) -> Iterator[int]:
     """Yield the accepted cuts of an interval, of its longer half, and so on, as entry indices.
 
     The longer half shares one end with its interval, so the costs measured from that end are
     reused. Cuts are tested in growing batches, until one is rejected.
     """
-    table = k_log_k.table
     places = run_edges(HOST, keys >> layout.label_bits)
     labels = keys & (1 << layout.label_bits) - 1
     by_class = prefix_sums(HOST, weights * (labels == HOST.arange(layout.classes)[:, None]))
     counts = np.vstack([by_class, by_class.sum(0)]).take(places, 1)
 
     def costs(between: Array) -> Array:
-        terms = table.take(between)
+        terms = logs.k_log_k(between)
         return terms[-1] - terms[:-1].sum(0)
 
     low, high, steps = 0, len(places) - 1, 4
@@ -263,7 +269,7 @@ def _cuts_along_longer_halves(
                 high, above[low:cut] = cut, costs(counts[:, cut, None] - counts[:, low:cut])
         halves = np.diff(counts[:-1].T[HOST.integers(tried)], axis=1)
         for (_, cut, _), is_accepted in zip(
-            tried, _worth_cutting(HOST, table, halves, k_log_k.unit), strict=True
+            tried, _worth_cutting(HOST, logs, halves, case), strict=True
         ):
             if not is_accepted:
                 return

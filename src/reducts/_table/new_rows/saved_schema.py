@@ -30,6 +30,7 @@ def schema_to_json(schema: Schema) -> dict[str, Any]:
         "separator": schema.separator,
         "identifiers": schema.identifiers,
         "doubts": schema.doubts,
+        "remarks": schema.remarks,
         "attributes": [_column_to_json(at, known) for at, known in schema.columns.items()],
     }
 
@@ -59,7 +60,10 @@ def from_format_1(saved: Mapping[str, Any]) -> dict[str, Any]:
         lacking = {"has_gaps": False, "typical": None, "is_float32": False, "notation": notation}
         return entry | lacking | ({} if "levels" in entry else {"range": []})
 
-    lists = {key: list[object]() for key in ("numeric", "summary_words", "identifiers", "doubts")}
+    lists = {
+        key: list[object]()
+        for key in ("numeric", "summary_words", "identifiers", "doubts", "remarks")
+    }
     return {
         **saved,
         **lists,
@@ -91,6 +95,7 @@ def schema_from_json(saved: Mapping[str, Any]) -> Schema:
         saved["separator"],
         tuple(_texts(saved["identifiers"], "identifiers")),
         tuple(_texts(saved["doubts"], "doubts")),
+        tuple(_texts(saved["remarks"], "remarks")),
     )
 
 

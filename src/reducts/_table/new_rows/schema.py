@@ -36,7 +36,8 @@ class Schema:
     """This and `encoding` are those of the training file, if that was a text file."""
     identifiers: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
-    """This and `identifiers` tell of the columns that training left out, as in `Reduct`."""
+    remarks: tuple[str, ...] = ()
+    """These three tell of the columns that training left out, as in `Reduct`."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -119,9 +120,9 @@ def _typical(table: Encoded, on: Backend, attribute: int) -> Value:
     word such as NA, which pandas turns into a gap, that level is used.
     """
     encoder, column = table.encoder, table.encoder.columns[attribute]
-    rows = count(on, table.ranks(on)[0][attribute, :], column.size)
+    rows = count(on, table.ranks(on)[0][attribute, :], column.size, table.cases_on(on).weights)
     if encoder.is_ordinal(attribute):
-        rank = int(on.xp.count_nonzero(2 * prefix_sums(on, rows)[1:] < encoder.rows))
+        rank = int(on.xp.count_nonzero(2 * prefix_sums(on, rows)[1:] < encoder.totals.weight))
         return level_of(column, rank)
     levels = column.values()
     gaps = [level for level in levels if isinstance(level, str) and level in GAPS_IN_PANDAS]
