@@ -13,30 +13,31 @@ WEIGHTS = np.array([1.0, 2, 4])
 @pytest.mark.parametrize("seed", range(3))
 def test_each_gain_is_its_scatter_less_the_mean_under_shuffling(seed):
     generator = np.random.default_rng(seed)
-    groups, values = np.arange(300) // 100, generator.choice(8, 300, p=np.arange(8, 0, -1) / 36)
-    labels = np.minimum((generator.random(300) * (1.2 + groups / 2 + values / 9)).astype(int), 2)
+    strata, values = np.arange(300) // 100, generator.choice(8, 300, p=np.arange(8, 0, -1) / 36)
+    labels = np.minimum((generator.random(300) * (1.2 + strata / 2 + values / 9)).astype(int), 2)
 
     def table_of(labels):
         table = np.zeros((8, 3, 3))
-        np.add.at(table, (values, labels, groups), 1)
+        np.add.at(table, (values, labels, strata), 1)
         return table
 
     one = np.array([True])
     column = statistics.Values.of([0], table_of(labels).sum((1, 2)), np.array([8]), one, ~one)
     moments = statistics.Moments.of(table_of(labels).sum(0), WEIGHTS)
-    # The test within groups sees an ordered column in quartiles.
+    # The test within strata sees an ordered column in quartiles.
     ranks = np.array([(values < v).sum() + (values == v).sum() / 2 for v in values]) / 300
     definitions = [
-        (plain.within_groups, (4 * ranks).astype(int)),
+        (plain.within_strata, (4 * ranks).astype(int)),
         (plain.pooled, values),
         (plain.trend, values),
     ]
 
     def gains_and_deviates(labels):
-        return np.array(statistics.tests(table_of(labels), column, moments))[:, :, 0]
+        found = statistics.all_tests(table_of(labels), column, moments)
+        return np.array([found.gains(1), found.deviates(1)])[:, :, 0]
 
     def scatters(labels):
-        return np.array([test(seen, labels, groups, WEIGHTS) for test, seen in definitions])
+        return np.array([test(seen, labels, strata, WEIGHTS) for test, seen in definitions])
 
     shuffles = [generator.permuted(labels.reshape(3, 100), axis=1).ravel() for _ in range(1500)]
     gains, deviates = np.array(list(map(gains_and_deviates, shuffles))).transpose(1, 0, 2)
@@ -57,13 +58,13 @@ def test_each_gain_is_its_scatter_less_the_mean_under_shuffling(seed):
 )
 def test_a_p_value_is_the_share_of_shuffles_that_do_as_well(definition, role, effects):
     """Times three, for the three tests that each column gets."""
-    values, groups = np.arange(800) // 100, np.zeros(800, int)
+    values, strata = np.arange(800) // 100, np.zeros(800, int)
     labels = (np.arange(800) % 100 < np.round(100 * (0.3 + np.array(effects)))[values]).astype(int)
     weights = 1 / np.sqrt(np.bincount(labels) / 800)
     found = reducts.select(reducts.Table(values[:, None], labels, **{role: 0}), include=0)
-    generator, observed = np.random.default_rng(0), definition(values, labels, groups, weights)
+    generator, observed = np.random.default_rng(0), definition(values, labels, strata, weights)
     shuffled = [
-        definition(values, generator.permutation(labels), groups, weights) for _ in range(6000)
+        definition(values, generator.permutation(labels), strata, weights) for _ in range(6000)
     ]
     share = np.mean(np.array(shuffled) >= observed - 1e-9)
     assert 0.002 < share < 0.1
@@ -89,14 +90,14 @@ def test_each_column_found_eases_the_level_for_the_next(strong_columns, sharers)
     assert weakest.p_values[-1] / 3 == pytest.approx(0.05 / sharers, rel=0.3)
 
 
-def test_a_cell_of_few_rows_is_merged_as_its_group_and_its_value_suggest():
-    """Two rows of class 1, where the rest of their value and of their group are of class 0."""
+def test_a_cell_of_few_rows_is_merged_as_its_stratum_and_its_value_suggest():
+    """Two rows of class 1, where the rest of their value and of their stratum are of class 0."""
     table = np.zeros((2, 2, 3))
     table[0, :, 0], table[1, :, 0] = (0, 2), (95, 5)
     table[0, :, 1], table[1, :, 1] = (95, 5), (95, 5)
     table[1, :, 2] = (5, 95)
-    group = merging.merged(table, 2)
-    assert group[0, 0] == group[1, 0] == group[0, 1] != group[1, 2]
+    stratum = merging.merged(table, 2)
+    assert stratum[0, 0] == stratum[1, 0] == stratum[0, 1] != stratum[1, 2]
 
 
 def test_a_column_that_beat_chance_alone_need_only_show_that_it_is_no_stand_in():

@@ -13,8 +13,8 @@ from .._table.changes import without_attributes
 from .._table.encoded import Encoded, Stored
 from .._table.options import NeedsOption
 from .._table.placement import in_classes, in_memory
-from .coarse import find_groups
 from .findings import select_columns
+from .start import start_of
 
 _SIGNIFICANCE = 0.05
 _MOST_LISTED = 20
@@ -55,12 +55,12 @@ def _may_decide(table: Encoded) -> list[int]:
     If the table cannot be tested, every candidate column is returned.
     """
     encoder = table.encoder
-    if encoder.rows < FEWEST_ROWS_TO_TEST or not encoder.options.decisions:
+    if encoder.totals.cases < FEWEST_ROWS_TO_TEST or not encoder.options.decisions:
         return encoder.options.candidates
     if encoder.decision.size < 2:
         return encoder.options.candidates
     with computing(near=table.codes) as on:
-        chosen = select_columns(limits_of(encoder), find_groups(table, on), _SIGNIFICANCE)
+        chosen = select_columns(limits_of(encoder), start_of(table, on), _SIGNIFICANCE)
     names = [*chosen.names, *(name for name, _ in chosen.stand_ins)]
     return encoder.options.header.positions(names, "nominal")
 

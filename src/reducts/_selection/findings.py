@@ -1,7 +1,7 @@
 """Running the search of `select` and turning its steps into a `Selection`.
 
 A *stand-in* is a column that was left out because a related, chosen column tells most of what it
-would.
+would. A *leak* is a column that gives the decision away, because it was recorded after it.
 """
 
 import math
@@ -13,25 +13,29 @@ import numpy as np
 
 from .._search.problem import Limits
 from .._search.result import Selection, Step
+from .._table.columns import listing
+from .coarse import FEWEST_ROWS_PER_LEVEL, most_levels
 from .forward import Choice, Forward
-from .groups import Groups
-from .statistics import TESTS, are_related
+from .start import Start
+from .statistics import TESTS
 
 _COMPARED_ROWS = 1 << 11
 """The size of the sample on which two columns are tested for being related."""
+_NEARLY_DECIDES, _DECIDES = 0.8, 0.95
+"""Shares of the classes' scatter, by which a leak is recognised."""
 
 
-def select_columns(limits: Limits, groups: Groups, significance: float) -> Selection:
+def select_columns(limits: Limits, start: Start, significance: float) -> Selection:
     """Run the search, drop the last columns as far as `epsilon` allows, and report the result.
 
     A column that was taken more than once is listed once, with the sum of its gains.
     """
-    encoder, search = limits.encoder, Forward(limits, groups, significance)
+    encoder, search = limits.encoder, Forward(limits, start, significance)
     reason, choices = search.run(), dict[int, Choice]()
-    for choice in search.choices:
+    for choice, share in zip(search.choices, search.shares, strict=True):
         earlier = choices.get(choice.attribute, replace(choice, gain=0.0))
-        choices[choice.attribute] = replace(earlier, gain=earlier.gain + choice.gain)
-    scores = list(accumulate(choice.gain for choice in choices.values()))
+        choices[choice.attribute] = replace(earlier, gain=earlier.gain + float(share))
+    scores = [min(score, 1.0) for score in accumulate(it.gain for it in choices.values())]
     kept, full = list(choices.values()), scores[-1] if scores else 0.0
     while limits.epsilon and kept and kept[-1].action == "add":
         fewer = kept[: -1 if kept[-1].partner is None else -2]
@@ -45,8 +49,11 @@ def select_columns(limits: Limits, groups: Groups, significance: float) -> Selec
         one = [choice.attribute]
         return Step(choice.action, encoder.positions(one), encoder.names(one), score, note)
 
+    described = limits.described(chosen)
+    described["remarks"] += (*start.remarks, *_pooling_remarks(limits, start), *search.remarks)
     return Selection(
-        **limits.described(chosen),
+        **described,
+        leaks=encoder.names(_leaks(search, start, chosen)),
         method="select",
         measure="explained",
         core=(),
@@ -65,6 +72,37 @@ def select_columns(limits: Limits, groups: Groups, significance: float) -> Selec
     )
 
 
+def _leaks(search: Forward, start: Start, chosen: list[int]) -> list[int]:
+    """Return the columns that alone nearly decide the class, if all the others together do not."""
+    limits, gains = search.limits, search.rounds[0].gains.max(0)
+    best = int(gains.argmax())
+    if gains[best] < _NEARLY_DECIDES or not search.passes(search.rounds[0])[best]:
+        return []
+    suspects = [limits.allowed[at] for at in sorted({best, *np.flatnonzero(gains > _DECIDES)})]
+    others = [attribute for attribute in limits.allowed if attribute not in suspects]
+    if not others or not set(suspects).intersection(chosen):
+        return []
+    enough = _NEARLY_DECIDES * gains[best]
+    if gains[np.isin(limits.allowed, others)].max() >= enough:
+        return []
+    without = Forward(Limits(limits.encoder, others), start, search.level)
+    return [] if without.run(enough) == "full_score" or sum(without.shares) >= enough else suspects
+
+
+def _pooling_remarks(limits: Limits, start: Start) -> list[str]:
+    """Tell of the columns with too many categories to keep all that are common enough to test."""
+    plan, columns = start.coarsening, limits.encoder.columns
+    crowded = [
+        attribute
+        for attribute in limits.allowed
+        if columns[attribute].size > most_levels(limits.encoder) and not plan.ordinal[attribute]
+    ]
+    if not crowded or plan.least <= FEWEST_ROWS_PER_LEVEL:
+        return []
+    names = listing(limits.encoder.names(crowded))
+    return [f"In {names}, the values with fewer than {plan.least:,} rows were taken together."]
+
+
 def _stand_ins(search: Forward, chosen: list[int]) -> list[tuple[int, int]]:
     """Return the pairs of a stand-in and the chosen column that displaced it.
 
@@ -73,9 +111,10 @@ def _stand_ins(search: Forward, chosen: list[int]) -> list[tuple[int, int]]:
     """
     pairs = list(_displaced(search, chosen))
     attributes = sorted({attribute for pair in pairs for attribute in pair})
-    sample = search.sample(attributes, _COMPARED_ROWS) if pairs else ()
-    codes = dict(zip(attributes, sample, strict=False))
-    return [(left, taker) for left, taker in pairs if are_related(codes[left], codes[taker])]
+    if not pairs:
+        return []
+    sample = search.sample(attributes, _COMPARED_ROWS)
+    return [pair for pair in pairs if sample.are_related(*map(attributes.index, pair))]
 
 
 def _displaced(search: Forward, chosen: list[int]) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,6 @@
-"""Merging cells that predict alike, so that groups stay large however many columns are chosen.
+"""Merging cells that predict alike, so that strata stay large however many columns are chosen.
 
-A *cell* holds the rows of one group that have one value of the newly chosen column.
+A *cell* holds the rows of one stratum that have one value of the newly chosen column.
 """
 
 import numpy as np
@@ -12,10 +12,10 @@ _PRIOR_ROWS = 20
 
 
 def merged(table: Array, most: int) -> Array:
-    """Return the new group of each cell, of shape (values, groups), with at most `most` groups.
+    """Return the new stratum of each cell, of shape (values, strata), with at most `most` strata.
 
-    `table` holds one column's counts, of shape (values, classes, groups). If the filled cells are
-    few enough, each becomes a group. Otherwise they are clustered by the square roots of their
+    `table` holds one column's counts, of shape (values, classes, strata). If the filled cells are
+    few enough, each becomes a stratum. Otherwise they are clustered by the square roots of their
     class shares.
     """
     sizes = table.sum(1)
@@ -29,14 +29,14 @@ def merged(table: Array, most: int) -> Array:
 
 
 def _shares(table: Array, sizes: Array) -> Array:
-    """Return the smoothed class shares of each cell, of shape (values, classes, groups).
+    """Return the smoothed class shares of each cell, of shape (values, classes, strata).
 
-    Small cells are noisy, so each is shrunk towards the shares of its group, multiplied by the
-    effect that its value has over all groups.
+    Small cells are noisy, so each is shrunk towards the shares of its stratum, multiplied by the
+    effect that its value has over all strata.
     """
-    by_group = table.sum(0)
-    overall = by_group.sum(1) / sizes.sum()
-    parent = (by_group + overall[:, None]) / (sizes.sum(0) + 1)
+    by_stratum = table.sum(0)
+    overall = by_stratum.sum(1) / sizes.sum()
+    parent = (by_stratum + overall[:, None]) / (sizes.sum(0) + 1)
     prior = _PRIOR_ROWS * overall / 4 + 1e-9
     effect = (table.sum(2) + prior) / (sizes @ parent.T + prior)
     expected = effect[:, :, None] * parent
@@ -51,17 +51,17 @@ def _halved(points: Array, sizes: Array, times: int) -> Array:
     its mean, along the class in which it varies most. The numbers skip empty clusters.
     """
     classes, cells = points.shape
-    group, everyone = np.zeros(cells, int), np.arange(cells)
+    stratum, everyone = np.zeros(cells, int), np.arange(cells)
     offsets, weighted = np.arange(classes)[:, None], points * sizes
     squared = (weighted * points).ravel()
     for level in range(times):
-        groups = 1 << level
-        keys = (offsets * groups + group).ravel()
-        sums = np.bincount(keys, weighted.ravel(), classes * groups).reshape(classes, groups)
-        means = sums / np.maximum(np.bincount(group, sizes, groups), 1)
+        strata = 1 << level
+        keys = (offsets * strata + stratum).ravel()
+        sums = np.bincount(keys, weighted.ravel(), classes * strata).reshape(classes, strata)
+        means = sums / np.maximum(np.bincount(stratum, sizes, strata), 1e-9)
         scatter = (
-            np.bincount(keys, squared, classes * groups).reshape(classes, groups) - sums * means
+            np.bincount(keys, squared, classes * strata).reshape(classes, strata) - sums * means
         )
-        along = scatter.argmax(0)[group]
-        group = 2 * group + (points[along, everyone] > means[along, group])
-    return (np.cumsum(np.bincount(group) > 0) - 1)[group]
+        along = scatter.argmax(0)[stratum]
+        stratum = 2 * stratum + (points[along, everyone] > means[along, stratum])
+    return (np.cumsum(np.bincount(stratum) > 0) - 1)[stratum]

@@ -7,8 +7,8 @@ from .._search.problem import limits_of
 from .._search.result import Selection
 from .._table.options import ColumnNames, exact_number
 from .._table.placement import Client
-from .coarse import find_groups
 from .findings import select_columns
+from .start import start_of
 
 
 def select(
@@ -27,7 +27,8 @@ def select(
     """Choose the columns that predict new rows, and leave out those that only fit noise.
 
     Each chosen column adds more to those before it than chance would. If no column beats chance,
-    none is chosen. A continuous `y` is cut into quintiles.
+    none is chosen. A continuous `y` is cut into quintiles. The tests allow for a `Table`'s counts,
+    sample weights and groups, and for rows that are copies of each other.
 
     Parameters
     ----------
@@ -59,20 +60,22 @@ def select(
 
     Notes
     -----
-    The search keeps the rows in groups that the chosen columns predict alike. The gain of a column
-    measures how much it lowers the squared error of the class shares in these groups::
+    The search keeps the rows in strata: sets that the chosen columns predict alike. The gain of a
+    column measures how much it lowers the squared error of the class shares in these strata::
 
         gain = (fall in the error − its mean under shuffling) / error with no columns
 
-    Each column is tested in three ways: for an effect that may differ from group to group, for one
-    that is the same in all groups, and for a rising or falling trend. Each step takes the largest
-    gain that is significant, with a correction for the number of tests. When no single column
-    passes, pairs of columns are tried before the search ends.
+    Each column is tested in three ways: for an effect that may differ from stratum to stratum, for
+    one that is the same in all strata, and for a rising or falling trend. Each step takes the
+    largest gain that is significant, with a correction for the number of tests. When no single
+    column passes, pairs of columns are tried before the search ends.
 
     References
     ----------
-    Wilson, E. B. and Hilferty, M. M. (1931). The distribution of chi-square. Proceedings of the
-    National Academy of Sciences 17, 684–688. The p-values use its approximation.
+    Rao, J. N. K. and Scott, A. J. (1981). The analysis of categorical data from complex sample
+    surveys. Journal of the American Statistical Association 76, 221–230.
+
+    Kish, L. (1965). Survey Sampling. Wiley.
 
     Examples
     --------
@@ -87,7 +90,7 @@ def select(
         limits = limits_of(job.encoder, include, exclude, epsilon, max_attributes)
         if not limits.allowed:
             raise ValueError("exclude leaves no columns to choose from")
-        return select_columns(limits, find_groups(job.stored, job.on), float(significance))
+        return select_columns(limits, start_of(job.stored, job.on), float(significance))
 
 
 def check_significance(significance: float) -> None:

@@ -1,59 +1,55 @@
 """The three significance tests of `select`, computed from count tables on the host.
 
-The rows are in groups, made by the columns chosen so far. The *residual* of row i for class k is::
+The rows are in strata, made by the columns chosen so far. The *residual* of row i for class k is::
 
-    r[i, k] = (1 if row i is of class k, else 0) − (the share of class k in the group of row i)
+    r[i, k] = (1 if row i is of class k, else 0) − (the share of class k in the stratum of row i)
 
 A column's *scatter* is the part of the squared residuals that the column explains. It is MFDR's
-between-class scatter, taken within the groups. With a weight w[k] for each class, the tests are::
+between-class scatter, taken within the strata. With a weight w[k] for each class, the tests are::
 
-    within groups:  Σ_c Σ_k w[k] (Σ_{i in c} r[i, k])² / |c|    c: one run of values in one group
-    pooled:         Σ_v Σ_k w[k] (Σ_{i in v} r[i, k])² / |v|    v: one value, in all groups
+    within strata:  Σ_c Σ_k w[k] (Σ_{i in c} r[i, k])² / |c|    c: one run of values in one stratum
+    pooled:         Σ_v Σ_k w[k] (Σ_{i in v} r[i, k])² / |v|    v: one value, in all strata
     trend:          Σ_k w[k] (Σ_i t[i] r[i, k])² / Σ_i t[i]²
 
-Here t[i] is the mid-rank of the row's value, less the mean mid-rank in its group. A *run* is a set
-of adjacent values that the first test treats as one, so that its cells are not too small.
+Here t[i] is the mid-rank of the row's value, less the mean mid-rank in its stratum. A *run* is a
+set of adjacent values that the first test treats as one, so that its cells are not too small.
 
 A column's *gain* is its scatter less the mean scatter when the classes are shuffled within the
-groups, so that having many values is no advantage. Its *deviate* is the z-score of the scatter
+strata, so that having many values is no advantage. Its *deviate* is the z-score of the scatter
 under the same shuffling. The mean and the variance come from formulas; nothing is really shuffled.
+
+If rows have unequal importances, |c| and |v| are weights, and the means and variances come from the
+sums of the squared importances. `dependence` allows for groups.
 
 Only integer counts come from the device, so the floats here do not depend on the backend.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from .._backend.base import Array
+from .._nominal.chance import deviate
 
 _COARSE_BINS, _MOST_CROSSED_LEVELS = 4, 32
-"""The number of runs in an ordered column, and the most levels for the test within groups."""
+"""The number of runs in an ordered column, and the most levels for the test within strata."""
 TESTS = 3
+_ENTRIES_PER_CALL = 512
 _TINY = 1e-300
-
-
-def deviate(scatter: Array, mean: Array, variance: Array) -> Array:
-    """Return the z-score of each scatter, or 0 where chance could not make it vary.
-
-    The scatter is taken to be a scaled chi-square with this mean and variance. The approximation of
-    Wilson and Hilferty (1931) then gives::
-
-        z = (∛(scatter / mean) − 1 + s) / √s,    s = variance / (9 mean²)
-    """
-    is_testable = (mean > 1e-9) & (variance > 1e-12)
-    mean = np.where(is_testable, mean, 1)
-    spread = np.clip(variance / (9 * mean * mean), 1e-9, 1)
-    found = (np.cbrt(scatter / mean) - 1 + spread) / np.sqrt(spread)
-    return np.where(is_testable, found, 0)
+_SKEW_PER_KURTOSIS = 7
+"""For a cell that expects λ rows of a rare class, χ² has the variance 2 + 1/λ and the third
+cumulant 8 + 22/λ + …, where a gamma distribution has 8 + 8/λ + …. This is half of the
+difference."""
 
 
 @dataclass(frozen=True)
 class Values:
     """The values of a batch of columns, laid end to end, and how the three tests see them.
 
-    For the test within groups, an ordered column of more than four values is cut into quartiles. A
+    For the test within strata, an ordered column of more than four values is cut into quartiles. A
     column of too many levels is a single run, which that test ignores. Otherwise each value is a
     run of its own.
     """
@@ -71,6 +67,16 @@ class Values:
     """For each value, its run, counted from 0 within its column."""
     place: Array
     """For each ordered value, its mid-rank on a scale from −0.5 to 0.5. For other values, 0."""
+
+    def by_run(self, table: Array) -> Array:
+        """Add up the lines of a table, which has one per value, within each run."""
+        if len(self.coarse_starts) == len(table):
+            return table
+        # Slices are summed several times faster than by `reduceat`, unless they are tiny.
+        if table[0].size < _ENTRIES_PER_CALL:
+            return np.add.reduceat(table, self.coarse_starts)
+        edges = pairwise([*self.coarse_starts, len(table)])
+        return np.array([table[start:stop].sum(0) for start, stop in edges])
 
     @staticmethod
     def of(
@@ -108,17 +114,17 @@ class Values:
 
 @dataclass(frozen=True)
 class Moments:
-    """The moments of the weighted class indicators in each group, for the means and variances.
+    """The moments of the weighted class indicators in each stratum, for the means and variances.
 
-    Arrays have the shape (groups,) unless another is given.
+    Arrays have the shape (strata,) unless another is given.
     """
 
     weights: Array
     """The weight of each class, of shape (classes,)."""
     rows: Array
-    """The number of rows in each group."""
+    """The number of rows in each stratum."""
     shares: Array
-    """The share of each class in each group, of shape (classes, groups)."""
+    """The share of each class in each stratum, of shape (classes, strata)."""
     purity: Array
     """The weighted sum of the squared shares."""
     spread: Array
@@ -131,131 +137,167 @@ class Moments:
     """The effective number of independent directions in which the classes vary, at least 1."""
 
     @staticmethod
-    def of(counts: Array, weights: Array) -> "Moments":
-        """Compute the moments from counts of shape (classes, groups)."""
+    def of(counts: Array, weights: Array, squares: Array | None = None) -> "Moments":
+        """Compute the moments from counts of shape (classes, strata), and the strata's squares."""
         rows, w = counts.sum(0), weights[:, None]
-        p = counts / np.maximum(rows, 1)
+        p = counts / np.maximum(rows, _TINY)
         wp = w * p
         purity = (wp * p).sum(0)
-        trace, unbiased = wp.sum(0) - purity, rows / np.maximum(rows - 1, 1)
+        cases = rows if squares is None else rows * rows / np.maximum(squares, _TINY)
+        trace, unbiased = wp.sum(0) - purity, cases / np.maximum(cases - 1, 1)
         squared = (wp * wp * (1 - 2 * p)).sum(0) + purity**2
         kurtosis = (p * (w - 2 * wp + purity) ** 2).sum(0) - trace**2 - 2 * squared
-        rooted = np.sqrt(w) * p
-        pooled = np.diag(wp @ rows) - (rooted * rows) @ rooted.T
-        freedom = float(pooled.trace() ** 2 / max((pooled * pooled).sum(), _TINY))
+        # The covariance matrix of all strata together is diag(d) − r rᵀ. It is never formed, since
+        # it would grow with the square of the classes.
+        d, r = wp @ rows, np.sqrt(w * rows) * p
+        own, gram = (r * r).sum(1), r @ r.T if len(r) <= len(rows) else r.T @ r
+        norm = (d * (d - 2 * own)).sum() + (gram * gram).sum()
+        freedom = float((d - own).sum() ** 2 / norm) if norm > 1e-12 else 1
         scaled = trace * unbiased, squared * unbiased**2, kurtosis * unbiased**2
         return Moments(weights, rows, p, purity, *scaled, max(freedom, 1))
 
 
-def tests(table: Array, values: Values, moments: Moments) -> tuple[Array, Array]:
-    """Return the gains and the deviates, each of shape (3, columns).
+class Scatter(NamedTuple):
+    """A test's statistic for each column, and its moments under shuffling."""
 
-    `table` holds counts of shape (values, classes, groups). The three rows of each result are the
-    tests within groups, pooled and for a trend.
+    scatter: Array
+    mean: Array
+    variance: Array
+    kurtosis: Array
+    """The part of the variance that comes from the kurtosis of small cells."""
+
+    def gains(self, design_effects: Array) -> Array:
+        return self.scatter - self.mean * design_effects
+
+    def deviates(self, design_effects: Array) -> Array:
+        kurtosis = np.maximum(self.kurtosis, 0)
+        skew = (self.variance - kurtosis) / np.maximum(self.mean, 1e-9) * kurtosis
+        # Rows that repeat each other make the cells that much smaller.
+        variance = self.variance + kurtosis * (design_effects - 1)
+        skew = _SKEW_PER_KURTOSIS * design_effects * np.maximum(skew, 0)
+        return deviate(self.scatter / design_effects, self.mean, variance, skew)
+
+
+def all_tests(
+    table: Array, values: Values, moments: Moments, squares: Array | None = None
+) -> Scatter:
+    """Return the tests within strata, pooled and for a trend, in arrays of shape (3, columns).
+
+    `table` holds counts of shape (values, classes, strata). If rows have importances, `squares`
+    holds the sums of their squares, of shape (values, strata).
     """
-    table = table.astype(float)
-    sizes = table.sum(1)
+    table = table.astype(float, copy=False)
+    sizes, runs = table.sum(1), values.by_run(table)
     excess = table.sum(2) - sizes @ moments.shares.T
-    found = np.array(
-        [
-            within_groups(
-                np.add.reduceat(table, values.coarse_starts), values.coarse_columns, moments
-            ),
-            _pooled(sizes, excess, values, moments),
-            _trend(sizes, excess, values, moments),
-        ]
-    )
-    return found[:, 0] - found[:, 1], deviate(found[:, 0], found[:, 1], found[:, 2])
+    if squares is None:
+        within = within_strata(runs, values.coarse_columns, moments)
+    else:
+        run_squares = values.by_run(squares)
+        within = _within_weighted_strata(runs, run_squares, values.coarse_columns, moments)
+    cells = _Cells.of(sizes, squares, values.starts, moments)
+    others = _pooled(cells, excess, values, moments), _trend(cells, excess, values, moments)
+    return Scatter(*np.array([within, *others]).transpose(1, 0, 2))
 
 
-def within_groups(table: Array, starts: Array, moments: Moments) -> tuple[Array, Array, Array]:
-    """Return each column's scatter within groups, with its mean and variance under shuffling.
+class _Cells(NamedTuple):
+    """What the weights say of each value in each stratum, in arrays of shape (values, strata)."""
 
-    `table` holds counts of shape (runs, classes, groups), and `starts` each column's first run.
+    sizes: Array
+    squares: Array
+    """The sum of the squared importances."""
+    fourths: Array
+    """The sum of their fourth powers, as it would be if they were equal within the cell."""
+    free: Array
+    """The variance of the sum of the cell's residuals, in units of that of one residual."""
+
+    @staticmethod
+    def of(sizes: Array, squares: Array | None, starts: Array, moments: Moments) -> "_Cells":
+        share = sizes / np.maximum(moments.rows, _TINY)
+        if squares is None:
+            return _Cells(sizes, sizes, sizes, sizes - sizes * share)
+        in_stratum = squares[: starts[1] if len(starts) > 1 else None].sum(0)
+        free = np.maximum(squares * (1 - 2 * share) + share * share * in_stratum, 0)
+        return _Cells(sizes, squares, squares * (squares / np.maximum(sizes, _TINY)) ** 2, free)
+
+
+def within_strata(table: Array, starts: Array, moments: Moments) -> Scatter:
+    """Return each column's scatter within strata.
+
+    `table` holds counts of shape (runs, classes, strata), and `starts` each column's first run.
     Every cell has a mean of its own, so this test finds interactions. The variance includes the
     kurtosis of small cells, since otherwise rare classes raise false alarms.
     """
     sizes, rows = table.sum(1), np.maximum(moments.rows, 1)
     is_filled = np.minimum(sizes, 1)
     inverse = is_filled / np.maximum(sizes, 1)
-    scatter = np.add.reduceat(
-        np.einsum("vkg,vkg,k,vg->v", table, table, moments.weights, inverse), starts
-    )
     present = np.add.reduceat(is_filled, starts)
     freedom = np.maximum(present - 1, 0)
     finite = 2 * freedom * (rows - present) / (rows + 1)
     uneven = np.add.reduceat(inverse, starts) - (present * present + finite) / rows
-    variance = finite @ moments.squared + uneven @ moments.kurtosis
-    return scatter - moments.rows @ moments.purity, freedom @ moments.spread, variance
+    kurtosis = uneven @ moments.kurtosis
+    scatter = _scatter_of_cells(table, inverse, starts, moments)
+    return Scatter(scatter, freedom @ moments.spread, finite @ moments.squared + kurtosis, kurtosis)
 
 
-def _pooled(sizes: Array, excess: Array, values: Values, moments: Moments) -> tuple[Array, ...]:
-    """Return each column's pooled scatter, with its mean and variance under shuffling.
+def _within_weighted_strata(
+    table: Array, squares: Array, starts: Array, moments: Moments
+) -> Scatter:
+    """Do what `within_strata` does, with approximate moments, for rows with importances."""
+    cells = _Cells.of(table.sum(1), squares, starts, moments)
+    inverse = (cells.sizes > 0) / np.maximum(cells.sizes, 1e-100)
+    means, rest = cells.free * inverse, 1 - cells.sizes / np.maximum(moments.rows, _TINY)
+    parts = means, means**2 / np.maximum(rest, 1e-9), means**2 * cells.squares * inverse**2
+    freedom, normal, uneven = (np.add.reduceat(part, starts) for part in parts)
+    kurtosis = uneven @ moments.kurtosis
+    scatter = _scatter_of_cells(table, inverse, starts, moments)
+    return Scatter(
+        scatter, freedom @ moments.spread, 2 * normal @ moments.squared + kurtosis, kurtosis
+    )
 
-    The residuals are added over the groups before squaring, to find effects that are alike in all.
-    `sizes` counts rows, in shape (values, groups), and `excess` sums their residuals, in shape
-    (values, classes).
+
+def _scatter_of_cells(table: Array, inverse: Array, starts: Array, moments: Moments) -> Array:
+    by_run = np.einsum("vkg,vkg,k,vg->v", table, table, moments.weights, inverse)
+    return np.add.reduceat(by_run, starts) - moments.rows @ moments.purity
+
+
+def _pooled(cells: _Cells, excess: Array, values: Values, moments: Moments) -> Scatter:
+    """Return each column's pooled scatter.
+
+    The residuals are added over the strata before squaring, to find effects that are alike in all.
+    `excess` holds their sums, in shape (values, classes).
     """
-    inverse, starts = 1 / np.maximum(values.rows, 1), values.starts
-    free = sizes - sizes * sizes / np.maximum(moments.rows, 1)
-    means = free @ moments.spread * inverse
+    rows, starts = cells.sizes.sum(1), values.starts
+    inverse = (rows > 0) / np.maximum(rows, 1e-100)
+    means = cells.free @ moments.spread * inverse
     parts = [excess**2 @ moments.weights * inverse, means, means * means, means > 0]
-    parts.append(np.maximum(sizes @ moments.kurtosis, 0) * inverse**2)
+    # A value that most rows have can hardly vary, however skewed the classes.
+    rest = (1 - rows / moments.rows.sum()) ** 2
+    parts.append(np.maximum(cells.fourths @ moments.kurtosis, 0) * inverse**2 * rest)
     scatter, mean, squares, present, kurtosis = np.add.reduceat(np.array(parts), starts, axis=1)
     squares = np.maximum(squares, mean * mean / np.maximum(present - 1, 1))
-    return scatter, mean, 2 * squares / moments.freedom + kurtosis
+    return Scatter(scatter, mean, 2 * squares / moments.freedom + kurtosis, kurtosis)
 
 
-def _trend(sizes: Array, excess: Array, values: Values, moments: Moments) -> tuple[Array, ...]:
-    """Return each column's scatter along a line, with its mean and variance under shuffling.
+def _trend(cells: _Cells, excess: Array, values: Values, moments: Moments) -> Scatter:
+    """Return each column's scatter along a line.
 
     The test spends one degree of freedom on an ordered column, so it finds weak effects that rise
     or fall. The arguments are those of `_pooled`.
     """
     place, starts = values.place[:, None], values.starts
-    first, second = (np.add.reduceat(sizes * power, starts) for power in (place, place * place))
-    within = second - first * first / np.maximum(moments.rows, 1)
+
+    def sums(sizes: Array) -> list[Array]:
+        return [np.add.reduceat(sizes * power, starts) for power in (place, place * place)]
+
+    first, second = sums(cells.sizes)
+    centre = first / np.maximum(moments.rows, _TINY)
+    within = free = second - first * centre
+    if cells.squares is not cells.sizes:
+        first, second = sums(cells.squares)
+        free = second - 2 * centre * first + centre**2 * np.add.reduceat(cells.squares, starts)
     inverse = 1 / np.maximum(within.sum(1), 1e-6)
     scatter = np.add.reduceat(excess * place, starts) ** 2 @ moments.weights * inverse
-    mean = within @ moments.spread * inverse
-    fourth = np.add.reduceat(np.maximum(sizes @ moments.kurtosis, 0) * values.place**4, starts)
-    return scatter, mean, 2 * mean * mean / moments.freedom + fourth * inverse**2
-
-
-def are_related(first: Array, second: Array) -> bool:
-    """Return whether two columns of codes are associated more strongly than a correlation of 1/4.
-
-    Pearson's χ² must exceed rows / 16 by more than its mean and two standard deviations under
-    independence.
-    """
-    width = int(second.max()) + 1
-    cells, joint = np.unique_counts(first.astype(int) * width + second)
-    left, right = np.bincount(first), np.bincount(second)
-    shared = (joint * joint / (left[cells // width] * right[cells % width])).sum() - 1
-    freedom = (np.count_nonzero(left) - 1) * (np.count_nonzero(right) - 1)
-    return bool((shared - 1 / 16) * len(first) > freedom + 2 * np.sqrt(2 * freedom))
-
-
-def best_pair(sample: Array, widths: Sequence[int], weights: Array) -> tuple[int, int, float]:
-    """Return the indices of the two columns that are most significant together, and their deviate.
-
-    `sample` has the shape (columns + 1, rows): the codes of each column, and last the classes. The
-    matrix products only count rows, so they are exact in spite of float32.
-    """
-    *codes, labels = sample
-    starts = np.cumsum([0, *widths[:-1]])
-    indicators = np.zeros((len(labels), sum(widths)), np.float32)
-    indicators[np.arange(len(labels)), np.array(codes) + starts[:, None]] = 1
-    moments = Moments.of(np.bincount(labels, minlength=len(weights))[:, None], weights)
-    sizes = squares = np.zeros((1, 1))
-    for label, weight in enumerate(weights):
-        joint = ((members := indicators[labels == label]).T @ members).astype(float)
-        sizes, squares = sizes + joint, squares + weight * joint * joint
-    cells = np.array([squares, sizes, sizes > 0]) / np.maximum(sizes, 1)
-    scatter, present, inverse = np.add.reduceat(np.add.reduceat(cells, starts, 1), starts, 2)
-    variance = 2 * (present - 1) * moments.squared + inverse * np.maximum(moments.kurtosis, 0)
-    found = deviate(
-        scatter - len(labels) * moments.purity, (present - 1) * moments.spread, variance
-    )
-    first, second = divmod(int(np.triu(found, 1).argmax()), len(widths))
-    return first, second, float(found[first, second]) if first < second else 0.0
+    mean = free @ moments.spread * inverse
+    fourth = np.maximum(cells.fourths @ moments.kurtosis, 0) * values.place**4
+    kurtosis = np.add.reduceat(fourth, starts) * inverse**2
+    return Scatter(scatter, mean, 2 * mean * mean / moments.freedom + kurtosis, kurtosis)
