@@ -6,22 +6,34 @@ levels ``!=``. A column with *gaps*, or missing values, also offers "is missing"
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from .._backend.base import HOST, Array, fetch
-from .._backend.primitives import sort, take, take_cells
-from .._selection.groups import LocalGroups
-from .._selection.statistics import Moments, deviate, within_groups
+from .._backend.primitives import prefix_sums, take, take_cells
+from .._selection.statistics import Moments, within_strata
+from .._selection.strata import cases_by_value, rows_at, scattered
+from .._table.cases import Cases
 from .._table.encoder import Encoder
 from .._table.partition import Codes, all_rows
+from .._table.runs import sort_with_weights
 from .rule import Operator
 from .space import Rows, Space, Test, make_space
 
 _MOST_THRESHOLDS, _SAMPLED_ROWS = 32, 1 << 13
 _FEW_LEVELS, _MANY_LEVELS, _FEWEST_ROWS_PER_LEVEL = 8, 16, 5
 _OPPOSITE: dict[Operator, Operator] = {"=": "!=", "<=": ">", "missing": "known"}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How much the rows of a table prove. Learners price conditions in independent cases."""
+
+    unit: float
+    """The weight that is as much evidence as one independent case."""
+    effects: Array
+    """The design effect of each attribute, by which groups multiply that weight."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +88,9 @@ class ConditionPool:
         return self.space.meet(map(self.passing, tests))
 
 
-def candidates(encoder: Encoder, codes: Codes, attributes: Sequence[int]) -> ConditionPool:
+def candidates(
+    encoder: Encoder, codes: Codes, attributes: Sequence[int], evidence: Evidence
+) -> ConditionPool:
     """Build the pool of conditions on these attributes."""
     ordinal = {a for a in attributes if encoder.is_ordinal(a) and encoder.columns[a].size > 2}
     columns = encoder.columns
@@ -84,7 +98,9 @@ def candidates(encoder: Encoder, codes: Codes, attributes: Sequence[int]) -> Con
         codes, [a for a in sorted(ordinal) if columns[a].size > _MOST_THRESHOLDS + 1]
     )
     levels = _telling_levels(
-        codes, [a for a in attributes if a not in ordinal and columns[a].size > _MANY_LEVELS]
+        codes,
+        evidence,
+        [a for a in attributes if a not in ordinal and columns[a].size > _MANY_LEVELS],
     )
     measured = set(encoder.measurements)
     # The first test passes nothing, and stands for the gap of a column that has none.
@@ -122,15 +138,31 @@ def _quantiles(codes: Codes, attributes: list[int]) -> dict[int, list[int]]:
     """Return each attribute's distinct codes at evenly spaced quantiles of a sample of rows."""
     if not attributes:
         return {}
-    on, rows = codes.on, codes.labels.shape[0]
-    size = min(rows, _SAMPLED_ROWS)
-    sample = take_cells(on, codes.columns, on.integers(attributes), on.arange(size) * rows // size)
-    places = on.arange(_MOST_THRESHOLDS + 1)[1:] * size // (_MOST_THRESHOLDS + 1)
-    found = fetch(take(on, sort(on, sample), places, 1))
+    on, (rows, cases) = codes.on, sampled_cases(codes, _SAMPLED_ROWS)
+    values = take_cells(on, codes.columns, on.integers(attributes), rows)
+    ordered, weights = sort_with_weights(on, values, cases.weights)
+    total = rows.shape[0] if cases.weights is None else int(on.xp.sum(cases.weights))
+    places = on.arange(_MOST_THRESHOLDS + 1)[1:] * total // (_MOST_THRESHOLDS + 1)
+    places = places + on.arange(len(attributes))[:, None] * total
+    if weights is not None:
+        places = on.xp.searchsorted(prefix_sums(on, weights)[1:], places, side="right")
+    found = fetch(take(on, ordered, places))
     return {a: list(dict.fromkeys(row)) for a, row in zip(attributes, found, strict=True)}
 
 
-def _telling_levels(codes: Codes, attributes: list[int]) -> dict[int, list[int]]:
+def sampled_cases(codes: Codes, most: int) -> tuple[Array, Cases]:
+    """Return the rows of up to `most` cases that are spread over the table, and their `Cases`."""
+    on, counts, rows = codes.on, codes.cases.counts, codes.labels.shape[0]
+    if (total := rows if counts is None else int(on.xp.sum(counts))) <= most:
+        return on.arange(rows), codes.cases
+    chosen, times = rows_at(on, Cases(counts), scattered(total, most))
+    cases = codes.cases.each(lambda vector: take(on, vector, chosen))
+    return chosen, cases if counts is None else replace(cases, counts=on.adopt(times))
+
+
+def _telling_levels(
+    codes: Codes, evidence: Evidence, attributes: list[int]
+) -> dict[int, list[int]]:
     """Return the levels of each attribute that are common enough to be used in conditions.
 
     Among many levels some always look pure, so an attribute gets none unless it beats chance as a
@@ -138,9 +170,9 @@ def _telling_levels(codes: Codes, attributes: list[int]) -> dict[int, list[int]]
     """
     found = {}
     for attribute in attributes:
-        table = LocalGroups(all_rows(codes)).counts([attribute])
+        table = cases_by_value(all_rows(codes), [attribute]).astype(float)
         moments = Moments.of(table.sum(0), np.ones(codes.classes))
-        is_telling = deviate(*within_groups(table.astype(float), [0], moments))[0] > 4
-        is_common = table.sum((1, 2)) >= max(_FEWEST_ROWS_PER_LEVEL, table.sum() >> 12)
+        is_telling = within_strata(table, [0], moments).deviates(evidence.effects[attribute])[0] > 4
+        is_common = table.sum((1, 2)) >= max(_FEWEST_ROWS_PER_LEVEL, table.sum() // 4096)
         found[attribute] = fetch(is_common.nonzero()[0]) if is_telling else []
     return found

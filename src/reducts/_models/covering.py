@@ -31,11 +31,11 @@ from typing import TypeAlias
 
 from .._backend.base import HOST, Array, fetch
 from .._backend.primitives import take
-from .._selection.groups import scattered
+from .._backend.tallies import count
 from .._table.encoder import Encoder
-from .._table.logarithms import logarithms
+from .._table.logarithms import Logarithms, logarithms
 from .._table.partition import Codes
-from .candidates import ConditionPool, candidates
+from .candidates import ConditionPool, Evidence, candidates, sampled_cases
 from .sharpening import sharpened
 from .space import Found, Induced, Rows, RuleLimits, make_space
 from .trimming import Draft, trimmed
@@ -55,14 +55,19 @@ Tests: TypeAlias = tuple[int, ...]
 
 
 class Learner:
-    """Drafts the rules of one class. `logs` holds the logarithm of each count, in fixed point."""
+    """Drafts the rules of one class. `case` is the weight of one independent row."""
 
-    def __init__(self, pool: ConditionPool, logs: Array, label: int, sizes: RuleLimits) -> None:
+    def __init__(
+        self, pool: ConditionPool, logs: Logarithms, label: int, sizes: RuleLimits, case: float
+    ) -> None:
         self.pool, self.logs, self.label, self.sizes = pool, logs, label, sizes
+        self.case = case
         self.members = pool.space.classes[label]
         self.others = pool.space.everything ^ self.members
         self.weight = pool.space.weight
-        self.prior = _PRIOR_ROWS * self.weight(self.members) / self.weight(pool.space.everything)
+        self.prior = (
+            case * _PRIOR_ROWS * self.weight(self.members) / self.weight(pool.space.everything)
+        )
         self.least = max(sizes.support, self.weight(self.members) // _MOST_RULES_PER_CLASS)
         # Rows of other classes are never set aside, so their counts under a prefix can be cached.
         remembered = pool.space.on.large_tile // (4 * len(pool))
@@ -70,7 +75,9 @@ class Learner:
 
     def merit(self, right: int, wrong: int, length: int) -> float:
         """Return the merit of a rule with `length` conditions and these counts of covered rows."""
-        return (right + self.prior) / (right + wrong + _PRIOR_ROWS + _ERRORS_PER_CONDITION * length)
+        return (right + self.prior) / (
+            right + wrong + self.case * (_PRIOR_ROWS + _ERRORS_PER_CONDITION * length)
+        )
 
     def drafts(self) -> Iterator[Draft]:
         """Yield the rules of the class and their prefixes, if they are accurate and large enough.
@@ -89,7 +96,8 @@ class Learner:
                         yield Draft(self.merit(right, wrong, length), self.label, tests[:length])
                     seen.add(prefix)
             new, todo = self.weight(todo & cover), todo & ~cover
-            failures = 0 if new >= 2 and new + 2 * self.prior > wrong + 1 else failures + 1
+            is_useful = new >= 2 * self.case and new + 2 * self.prior > wrong + self.case
+            failures = 0 if is_useful else failures + 1
 
     def _right_and_wrong(self, cover: Rows) -> tuple[int, int]:
         """Return how many of the rows are in the class, and how many are not."""
@@ -106,9 +114,9 @@ class Learner:
         # Stop once dropping every wrong row could not beat the best prefix.
         while len(tests) < self.sizes.length and self.merit(right, 0, len(tests) + 1) > best:
             in_favour, against = self.pool.counts(todo), self.against(tests)
-            gains = logs[in_favour]
-            gains -= logs[in_favour + against]
-            gains -= logs[right] - logs[right + wrong]
+            gains = logs.of_ratio(right + wrong, right) - logs.of_ratio(
+                in_favour + against, in_favour
+            )
             gains *= in_favour if self.least == 1 else in_favour * (in_favour >= self.least)
             if (most := gains[gains.argmax()]) <= 0:
                 break
@@ -140,25 +148,29 @@ class Learner:
 
 
 def covering(
-    encoder: Encoder, codes: Codes, attributes: Sequence[int], sizes: RuleLimits
+    encoder: Encoder, codes: Codes, attributes: Sequence[int], sizes: RuleLimits, evidence: Evidence
 ) -> Induced:
     """Induce a list of rules in which the first match decides.
 
     Each rule's tally counts the rows that it is the first to match. One more tally follows, for the
     rows that no rule matches.
     """
-    sample = _sample(codes)
-    pool = candidates(encoder, sample, attributes)
-    logs = logarithms(HOST, sample.labels.shape[0]).table
+    sample = _sample(codes, encoder.totals.cases)
+    pool = candidates(encoder, sample, attributes, evidence)
+    logs = logarithms(HOST, pool.space.weight(pool.space.everything), pool.space.size)
     labels = range(codes.classes)
-    drafts = [draft for label in labels for draft in Learner(pool, logs, label, sizes).drafts()]
+    drafts = [
+        draft
+        for label in labels
+        for draft in Learner(pool, logs, label, sizes, evidence.unit).drafts()
+    ]
     drafts.sort(key=lambda draft: -draft.merit)
-    kept = trimmed(pool, drafts, sizes.rules)
-    if (sharper := sharpened(encoder, sample, pool, kept)) is not pool:
+    kept = trimmed(pool, drafts, sizes.rules, evidence)
+    if (sharper := sharpened(encoder, sample, pool, kept, evidence.unit)) is not pool:
         supports = (sharper.cover(it.tests) & pool.space.classes[it.label] for it in kept)
         if min(map(pool.space.weight, supports)) >= sizes.support:
             # Trim again, since some rules only made up for a threshold that was slightly off.
-            pool, kept = sharper, trimmed(sharper, kept, sizes.rules)
+            pool, kept = sharper, trimmed(sharper, kept, sizes.rules, evidence)
     if sample is not codes:
         pool = replace(pool, space=make_space(codes, pool.limits))
     space, rest, found, tallies = pool.space, pool.space.everything, [], []
@@ -170,18 +182,18 @@ def covering(
     return Induced(found, [*tallies, space.class_counts(rest)])
 
 
-def _sample(codes: Codes) -> Codes:
+def _sample(codes: Codes, rows: int) -> Codes:
     """Return an evenly spread sample of a large table, or else the table itself.
 
     More rows give more rules, each slower to find, but hardly better ones. The sample is larger, up
-    to the whole table, if the second largest class is rare.
+    to the whole table, if the second largest class is rare. `rows` is the number of cases.
     """
-    on, rows = codes.on, codes.labels.shape[0]
+    on = codes.on
     if rows < 2 * _ENOUGH_ROWS:
         return codes
-    runner_up = sorted([0, *fetch(codes.class_sizes)])[-2]
+    runner_up = sorted([0, *fetch(count(on, codes.labels, codes.classes, codes.cases.counts))])[-2]
     if (stride := min(rows // _ENOUGH_ROWS, runner_up // _ENOUGH_OF_A_CLASS)) < 2:
         return codes
-    some = scattered(on, rows, rows // stride)
+    some, cases = sampled_cases(codes, rows // stride)
     columns, labels = take(on, codes.columns, some, 1), take(on, codes.labels, some)
-    return Codes(on, columns, codes.widths, labels, codes.classes)
+    return Codes(on, columns, codes.widths, labels, codes.classes, cases)

@@ -1,7 +1,8 @@
 """Turning the rules that match a row into its class: in order, by vote, or between two bounds.
 
 `in_order`, `by_vote` and `between_bounds` each return a function that decides a tile of rows. They
-take `labels`, the class of each rule, and `totals`, the number of training rows in each class. Rows
+take `labels`, the class of each rule, and `prior`, one row split like the training classes. Adding
+that to the counts makes ties go to the commoner class. Rows
 that are decided alike form a *case*, and `tallies` counts the training rows, in shape (cases,
 classes).
 """
@@ -31,20 +32,15 @@ class Decided(NamedTuple):
 Decide: TypeAlias = Callable[[Tile], Decided]
 
 
-def _with_prior(counts: Array, totals: Array) -> Array:
-    """Add one row, split like the training classes, so that ties go to the commoner class."""
-    return counts + totals / totals.sum()
-
-
-def in_order(matcher: Matcher, labels: Array, totals: Array, tallies: Array) -> Decide:
+def in_order(matcher: Matcher, labels: Array, prior: Array, tallies: Array) -> Decide:
     """Decide by the first rule that matches.
 
     The scores count the training rows that the same rule decided. The score of the rule's own class
     is raised if it would not otherwise win.
     """
-    scores = _with_prior(tallies, totals)
-    own = HOST.arange(len(scores)), np.append(labels, totals.argmax())
-    scores[own] += (scores.max(1) - scores[own] + 1) * (scores.argmax(1) != own[1])
+    scores = tallies + prior
+    own = HOST.arange(len(scores)), np.append(labels, prior.argmax())
+    scores[own] += (scores.max(1) - scores[own] + prior.sum()) * (scores.argmax(1) != own[1])
 
     def decide(tile: Tile) -> Decided:
         return Decided(scores, first := tile.first_match(matcher.premises), first)
@@ -52,27 +48,27 @@ def in_order(matcher: Matcher, labels: Array, totals: Array, tallies: Array) -> 
     return decide
 
 
-def by_vote(matcher: Matcher, labels: Array, totals: Array, rules: Sequence[Rule]) -> Decide:
+def by_vote(matcher: Matcher, labels: Array, prior: Array, rules: Sequence[Rule]) -> Decide:
     """Decide by the vote of Grzymala-Busse's LERS system.
 
     Each matching rule gives its class support × length votes. If no rule matches a row, each rule
     gives its support once for each of its conditions that holds.
     """
-    supports = HOST.integers([rule.support for rule in rules])
+    supports = np.array([rule.support for rule in rules], float)
     weights = supports * HOST.integers([len(rule.conditions) for rule in rules])
     conditions = len(matcher.comparison_of)
-    partial = np.zeros((conditions + 1, len(totals)))
+    partial = np.zeros((conditions + 1, len(prior)))
     np.add.at(partial, (matcher.premises, labels[:, None]), supports[:, None])
 
     def decide(tile: Tile) -> Decided:
-        on, votes = tile.on, np.zeros((tile.rows, len(totals)))
+        on, votes = tile.on, np.zeros((tile.rows, len(prior)))
         pairs = set_bits(on, on.xp.reshape(tile.covers(matcher.premises), (-1,)))
         rule, row = np.divmod(to_host(pairs), 64 * tile.bits.shape[1])
         np.add.at(votes, (row, labels[rule]), weights[rule])
         if len(unmatched := np.flatnonzero(~votes.any(1))):
             passing = to_host(unpack(on, tile.bits))[:-1, unmatched]
             votes[unmatched] = passing.T @ partial[:-1]
-        scores, reasons = _with_prior(votes, totals), HOST.full(tile.rows, len(rules))
+        scores, reasons = votes + prior, HOST.full(tile.rows, len(rules))
         agrees = labels[rule] == scores.argmax(1)[row]
         np.minimum.at(reasons, row[agrees], rule[agrees])
         return Decided(scores, HOST.arange(tile.rows), reasons)
@@ -102,15 +98,15 @@ def bounds(
 
 
 def between_bounds(
-    matcher: Matcher, labels: Array, totals: Array, rules: Sequence[Rule], tallies: Array
+    matcher: Matcher, labels: Array, prior: Array, rules: Sequence[Rule], tallies: Array
 ) -> Decide:
     """Decide on the class within the bounds that is commonest in training rows with those bounds.
 
     If the bounds contradict each other, the classes between them still count as within.
     """
-    classes, find = HOST.arange(len(totals)), bounds(matcher, labels, len(totals), rules)
+    classes, find = HOST.arange(len(prior)), bounds(matcher, labels, len(prior), rules)
     low, high = np.divmod(HOST.arange(len(tallies))[:, None], len(classes))
-    scores = _with_prior(tallies, totals)
+    scores = tallies + prior
     inside = (classes >= np.minimum(low, high)) & (classes <= np.maximum(low, high))
     # Classes beyond the bounds keep some probability, but never the largest.
     scores = np.where(

@@ -10,12 +10,15 @@ from .._backend.base import HOST, Device, fetch, to_host
 from .._backend.choice import BackendName
 from .._nominal.fsdh import fsdh
 from .._search.job import Job, working
+from .._selection.start import design_effects
+from .._table.copies import evidence_unit, without_copies
 from .._table.cuts.binning import bins_of, codes_of, with_bins
 from .._table.encoded import as_source
 from .._table.new_rows.reader import read_new_rows
 from .._table.new_rows.schema import schema_of
 from .._table.options import ColumnNames, exact_number, whole_number
 from .._table.partition import count_by_class
+from .candidates import Evidence
 from .covering import covering
 from .deciding import bounds
 from .domlem import MOST_ORDERED_CLASSES, domlem
@@ -112,33 +115,41 @@ def rules(
     IF humidity = high AND outlook = sunny THEN no (3 rows, 100%)
     """
     _check_options(method, kind, threshold)
-    sizes = RuleLimits(
+    most = (
         sys.maxsize if max_rules is None else whole_number(max_rules, "max_rules"),
         sys.maxsize if max_length is None else whole_number(max_length, "max_length", 1),
-        whole_number(min_support, "min_support", 1),
     )
-    with working("rules", X, y, backend, device, continuous="cut") as job:
-        table, on, encoder = job.rows, job.on, job.encoder
+    least = whole_number(min_support, "min_support", 1)
+    with working(f"rules by {method}", X, y, backend, device, continuous="cut") as job:
+        table, on = job.rows if method == "domlem" else job.weighted, job.on
+        encoder, distinct = table.encoder, without_copies(table, on)[0]
         _check_classes(job, MOST_ORDERED_CLASSES if method == "domlem" else _MOST_CLASSES)
         if subset is None and method == "local":
             subset = fsdh(job.table, backend=backend, device=device).indices
+        # Any row is support enough by default, however little it weighs.
+        sizes = RuleLimits(*most, 1 if least == 1 else int(least * encoder.totals.mean_importance))
         attributes, bins = sorted(encoder.subset(subset)), {}
-        totals, tallies = table.class_sizes(on), list[list[int]]()
+        weights, tallies = table.class_sizes(on), list[list[int]]()
+        unit = evidence_unit(table, on)
         if method == "covering":
-            found, tallies = covering(encoder, with_bins(table, on, {}), attributes, sizes)
+            codes, evidence = with_bins(distinct, on, {}), Evidence(unit, design_effects(table, on))
+            found, tallies = covering(distinct.encoder, codes, attributes, sizes, evidence)
         elif method == "domlem":
             share = exact_number(
                 _DEFAULT_THRESHOLD if threshold is None else threshold, "threshold"
             )
-            found = _best_within_limits(domlem(table, on, attributes, share), sizes, totals)
+            found = _best_within_limits(domlem(table, on, attributes, share), sizes, weights)
         else:
             codes, bins = codes_of(table, on), bins_of(table, on)
             found = _best_within_limits(
-                exact_rules(encoder, codes, attributes, method == "local", kind), sizes, totals
+                exact_rules(encoder, codes, attributes, method == "local", kind), sizes, weights
             )
+        totals, *in_rows = (list(map(encoder.totals.in_rows, it)) for it in (weights, *tallies))
         stated = tuple(worded(encoder, bins, found, totals))
         schema = schema_of(table, on, measured_or_not(encoder, found, stated))
-        model = Model(method, stated, schema, totals, tallies)
+        model = Model(
+            method, stated, schema, totals, in_rows, unit / encoder.totals.mean_importance
+        )
         return RuleSet(_with_bounds(job, model) if method == "domlem" else model, job.table)
 
 
@@ -192,5 +203,7 @@ def _with_bounds(job: Job, model: Model) -> Model:
     find = bounds(model.matcher, model.labels, classes, model.rules)
     training = read_new_rows(job.on, model.schema, as_source(job.rows))
     cases = np.concat(model.matcher.over(training, lambda tile: find(tile)[0]))
-    counts = count_by_class(HOST, HOST.wide(cases), classes**2, to_host(job.rows.labels), classes)
+    counts = count_by_class(
+        HOST, HOST.wide(cases), classes**2, to_host(job.rows.labels), classes, None
+    )
     return replace(model, tallies=fetch(counts.T))

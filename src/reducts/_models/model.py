@@ -7,6 +7,8 @@ apart, and its *tally* counts the training rows of each class that had that outc
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from .._backend.base import HOST, Array, fetch
 from .._table.columns import Value
 from .._table.new_rows.schema import Schema
@@ -20,14 +22,16 @@ class Model:
     method: RuleMethod
     rules: tuple[Rule, ...]
     schema: Schema
-    totals: list[int]
+    totals: list[float]
     """The number of training rows in each class."""
-    tallies: list[list[int]]
+    tallies: list[list[float]]
     """The same counts for each case.
 
     For "covering" the cases are each rule as the first match, and then no match. For "domlem" they
     are the pairs of a lower and an upper bound. Rules that vote have no tallies.
     """
+    prior: float = 1
+    """The rows that are as much evidence as one independent one. Each tally gains so many."""
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -42,11 +46,11 @@ class Model:
     @cached_property
     def decide(self) -> Decide:
         """The function that classifies a tile of rows, in the way that suits the method."""
-        given = self.matcher, self.labels, HOST.integers(self.totals)
+        given = self.matcher, self.labels, self.prior * np.array(self.totals) / sum(self.totals)
         if self.method == "covering":
-            return in_order(*given, HOST.integers(self.tallies))
+            return in_order(*given, np.array(self.tallies))
         if self.method == "domlem":
-            return between_bounds(*given, self.rules, HOST.integers(self.tallies))
+            return between_bounds(*given, self.rules, np.array(self.tallies))
         return by_vote(*given, self.rules)
 
     def with_classes(self, classes: tuple[Value, ...]) -> "Model":

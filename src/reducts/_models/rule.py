@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from .._table.columns import Value, spelt
+from .._table.columns import Value, plural, spelt
 
 Operator: TypeAlias = Literal["=", "!=", "<=", ">", ">=", "within", "missing", "known"]
 Relation: TypeAlias = Literal["=", ">=", "<="]
@@ -52,7 +52,8 @@ class Condition:
 class Rule:
     """A decision rule: if all its conditions hold for a row, it concludes a class.
 
-    Its figures count training rows, including those that an earlier rule decides.
+    Its figures count training rows, including those that an earlier rule decides. With
+    `counts` they count cases. With `sample_weight` they are floats: weights with a mean of 1.
 
     Attributes
     ----------
@@ -66,13 +67,13 @@ class Rule:
         ``"certain"`` for a rule that covers part of a lower approximation without error, and
         ``"possible"`` for one that covers part of an upper approximation. ``"likely"`` for a rule
         that is allowed errors, and ``"default"`` for the one that applies if no other does.
-    covered : int
+    covered : number
         The number of rows that meet the conditions.
-    support : int
+    support : number
         The number of covered rows for which the conclusion is true.
-    members : int
+    members : number
         The number of rows for which the conclusion is true, whether covered or not.
-    total : int
+    total : number
         The number of training rows.
     """
 
@@ -80,10 +81,10 @@ class Rule:
     decision: Value
     relation: Relation
     kind: RuleKind
-    covered: int
-    support: int
-    members: int
-    total: int
+    covered: float
+    support: float
+    members: float
+    total: float
 
     @property
     def confidence(self) -> float:
@@ -123,7 +124,12 @@ class Rule:
             return self.text
         # A rule that is ever wrong must not be rounded up to 100%.
         percent = min(round(100 * self.confidence), 100 - (self.support < self.covered))
-        return f"{self.text} ({self.covered:,} row{'s' * (self.covered != 1)}, {percent}%)"
+        return f"{self.text} ({spelt_rows(self.covered)}, {percent}%)"
+
+
+def spelt_rows(rows: float) -> str:
+    """Write a number of rows. A float is a sum of sample weights."""
+    return plural(rows, "row") if isinstance(rows, int) else f"{rows:,.1f} weighted rows"
 
 
 def concluded(relation: Relation, label: int) -> slice:

@@ -5,7 +5,9 @@ Reading checks the whole file, and each fault raises a ValueError that says what
 
 import hashlib
 import json
-from typing import Any, get_args
+from typing import Any, cast, get_args
+
+import numpy as np
 
 from .._table.new_rows.known import KnownColumn
 from .._table.new_rows.reader import as_number
@@ -17,7 +19,7 @@ from .._table.new_rows.saved_schema import (
 )
 from .._table.new_rows.saved_values import from_json, to_json
 from .._table.new_rows.schema import Schema
-from .._table.options import whole_number
+from .._table.options import exact_number
 from .model import Model
 from .rule import ORDERING, Condition, Operator, Relation, Rule, RuleKind, RuleMethod, concluded
 
@@ -34,6 +36,7 @@ def model_to_json(model: Model) -> str:
         "rules": rules,
         "totals": model.totals,
         "tallies": model.tallies,
+        "prior": model.prior,
         "encoder": schema_to_json(model.schema),
     }
     parts = {key: _text(part) for key, part in (saved | {"checksum": _checksum(saved)}).items()}
@@ -77,8 +80,9 @@ def model_from_json(content: str | bytes) -> Model:
                 f"it has format {version!r}, and this release reads up to {RULES_FORMAT}: "
                 "upgrade reducts"
             )
-        encoder = from_format_1(saved["encoder"]) if version == 1 else saved["encoder"]
-        model = _parsed(saved, schema_from_json(encoder))
+        if version == 1:
+            saved |= {"encoder": from_format_1(saved["encoder"]), "prior": 1}
+        model = _parsed(saved, schema_from_json(saved["encoder"]))
         # The checksum comes last, since the other checks name the cause more precisely.
         if version != 1 and saved["checksum"] != _checksum(saved):
             raise ValueError("it was changed after it was saved, so its checksum is wrong")
@@ -93,12 +97,14 @@ def model_from_json(content: str | bytes) -> Model:
 def _parsed(saved: dict[str, Any], schema: Schema) -> Model:
     """Build the model from decoded JSON, and check that its counts and rules fit together."""
     method, classes = _one_of(saved["method"], RuleMethod), len(schema.classes)
-    totals = [whole_number(rows, "each total", 1) for rows in saved["totals"]]
-    tallies = [[whole_number(rows, "each tally") for rows in case] for case in saved["tallies"]]
+    totals = [_rows(rows, "each total") for rows in saved["totals"]]
+    tallies = [[_rows(rows, "each tally") for rows in case] for case in saved["tallies"]]
     cases = {"covering": len(saved["rules"]) + 1, "domlem": classes**2}.get(method, 0)
     if len(tallies) != cases or {len(row) for row in (totals, *tallies)} != {classes}:
         raise ValueError("its tallies do not fit its rules and classes: one was added or removed")
-    if not totals or (tallies and list(map(sum, zip(*tallies, strict=True))) != totals):
+    if not all(totals):
+        raise ValueError("each total must be above 0")
+    if not totals or (tallies and not np.allclose(np.sum(tallies, 0), totals, 1e-12, 0)):
         raise ValueError("its tallies do not add up to its totals")
     columns = {known.name: known for known in schema.columns.values()}
 
@@ -108,16 +114,23 @@ def _parsed(saved: dict[str, Any], schema: Schema) -> Model:
         is_ordered = _one_of(relation, Relation) != "="
         if decision not in schema.classes or is_ordered != (method == "domlem"):
             raise ValueError(f"rule {number} has an unknown conclusion, {relation} {decision!r}")
-        support = whole_number(entry["support"], f"the support of rule {number}")
-        covered = whole_number(entry["covered"], f"the rows of rule {number}", support)
+        support = _rows(entry["support"], f"the support of rule {number}")
+        covered = _rows(entry["covered"], f"the rows of rule {number}", support)
         members = sum(totals[concluded(relation, schema.classes.index(decision))])
-        if support > members or covered > sum(totals):
+        if max(support / members, covered / sum(totals)) > 1 + 1e-12:
             raise ValueError(f"rule {number} counts more rows than training had")
         kind = _one_of(entry["kind"], RuleKind)
         return Rule(conditions, decision, relation, kind, covered, support, members, sum(totals))
 
     rules = tuple(rule(*numbered) for numbered in enumerate(saved["rules"], 1))
-    return Model(method, rules, schema, totals, tallies)
+    return Model(method, rules, schema, totals, tallies, _rows(saved["prior"], "the prior"))
+
+
+def _rows(number: Any, what: str, least: float = 0) -> float:
+    """Check a number of rows, which is a float if the rows had sample weights."""
+    if exact_number(number, what) < exact_number(least, what):
+        raise ValueError(f"{what} must be at least {least}, not {number!r}")
+    return cast(float, number)
 
 
 def _condition(number: int, columns: dict[str, KnownColumn], parts: Any) -> Condition:

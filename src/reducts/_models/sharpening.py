@@ -13,7 +13,6 @@ import numpy as np
 
 from .._backend.base import HOST, Array, fetch, to_host
 from .._backend.primitives import take
-from .._backend.tallies import count
 from .._table.encoder import Encoder
 from .._table.partition import Codes
 from .candidates import ConditionPool
@@ -25,16 +24,18 @@ _STANDARD_ERRORS = 2
 
 
 def sharpened(
-    encoder: Encoder, codes: Codes, pool: ConditionPool, drafts: Sequence[Draft]
+    encoder: Encoder, codes: Codes, pool: ConditionPool, drafts: Sequence[Draft], case: float
 ) -> ConditionPool:
     """Return a pool with better thresholds for these rules, or `pool` itself if none moves.
 
-    Each threshold moves for all rules at once, and stays between its neighbours in the pool.
+    Each threshold moves for all rules at once, and stays between its neighbours in the pool. `case`
+    is the weight of one independent row.
     """
     space, highs = pool.space, pool.limits[:, 2].copy()
     column = cache(lambda a: to_host(take(codes.on, codes.columns[a, :], space.order)))
     covers = [pool.cover(draft.tests) for draft in drafts]
     right = _correct_rows(pool, drafts, covers)
+    weights = space.weighing.weights if space.weighing else np.ones(space.size)
     users = defaultdict(list)
     for at, draft in enumerate(drafts):
         for own in set(map(pool.own, draft.tests)):
@@ -55,8 +56,8 @@ def sharpened(
         if not changed & ~right:
             continue
         mended, spoilt = (
-            count(HOST, HOST.wide(values[flags_of(rows, len(values))]) - below, above - below + 1)
-            for rows in (changed & ~right, changed & right)
+            np.bincount(values[flags] - np.int64(below), weights[flags], above - below + 1) / case
+            for flags in (flags_of(changed & rows, space.size) for rows in (~right, right))
         )
         highs[own] = below + _best_place(mended, spoilt, high - below)
     if (highs == pool.limits[:, 2]).all():
@@ -95,4 +96,4 @@ def _best_place(mended: Array, spoilt: Array, now: int) -> int:
     ties = fetch((gains == (gain := gains.max())).nonzero()[0])
     place = 1 + int(ties[len(ties) // 2])
     is_sure = gain**2 >= _STANDARD_ERRORS**2 * abs(involved[place] - involved[now])
-    return place if gain > 0 and (is_sure or gain == mended.sum()) else now
+    return place if gain > 0 and (is_sure or np.isclose(gain, mended.sum())) else now

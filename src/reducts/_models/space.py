@@ -17,9 +17,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, even_slices, fetch, to_host
-from .._backend.bits import count_down, pack, unpack, words_for
+from .._backend.bits import count_down, pack, words_for
 from .._backend.executor import run
-from .._backend.primitives import sort_stably, take, take_cells
+from .._backend.primitives import prefix_sums, sort_stably, take, take_cells
+from .._backend.tallies import count
 from .._table.partition import Codes
 from .rule import Operator, Relation, RuleKind
 
@@ -59,7 +60,7 @@ class Induced(NamedTuple):
 
 @dataclass(frozen=True)
 class RuleLimits:
-    """The user's `max_rules`, `max_length` and `min_support`."""
+    """The user's `max_rules` and `max_length`, and `min_support` as a weight."""
 
     rules: int
     length: int
@@ -81,6 +82,8 @@ class Space:
     everything: Rows
     order: Array
     """For each row in this order, its position in the table."""
+    weighing: "Weighing | None" = None
+    """How to count the rows, if they have weights."""
     _passing: dict[int, Rows] = field(default_factory=dict)
 
     @property
@@ -89,14 +92,16 @@ class Space:
         return self.everything.bit_length()
 
     def weight(self, rows: Rows) -> int:
-        """Return how much a set of rows counts for, which is 1 for each row.
+        """Return how much a set of rows counts for.
 
         The learners size their sets only here and, under all tests at once, in `counts`.
         """
-        return rows.bit_count()
+        return rows.bit_count() if self.weighing is None else self.weighing.weight(rows)
 
     def counts(self, rows: Rows) -> Array:
-        """Return how many of the rows pass each test, as a host array of shape (tests,)."""
+        """Return the weight of the rows that pass each test, as a host array of shape (tests,)."""
+        if self.weighing is not None:
+            return self.weighing.counts(rows)
         on, places = self.on, None
         words = _as_words(rows, self.bits.shape[0])
         if self.bits.shape[0] * self.bits.shape[1] > on.tuning.words_per_call:
@@ -122,6 +127,53 @@ class Space:
         return [self.weight(rows & members) for members in self.classes]
 
 
+@dataclass(frozen=True)
+class Weighing:
+    """Counts weighted rows under all tests at once, which bitsets cannot do quickly.
+
+    The limits of the tests cut each attribute's codes into *segments*, and a test passes a run of
+    them. So one histogram of the rows by segment, summed up, serves all tests.
+    """
+
+    on: Backend
+    weights: Array
+    """The weight of each row on the host, as floats, which hold these whole numbers exactly."""
+    own_weights: Array
+    """The same as integers on the device."""
+    segments: Array
+    """The segment of each cell, of shape (attributes in use, rows)."""
+    runs: Array
+    """For each test, its first segment and the one after its last, of shape (2, tests)."""
+    size: int
+    """The number of segments."""
+
+    def weight(self, rows: Rows) -> int:
+        return int(self.weights.dot(flags_of(rows, len(self.weights)))) if rows else 0
+
+    def counts(self, rows: Rows) -> Array:
+        on, members = self.on, self.on.adopt(flags_of(rows, len(self.weights)).nonzero()[0])
+        keys, weights = take(on, self.segments, members, 1), take(on, self.own_weights, members)
+        before = prefix_sums(HOST, to_host(count(on, keys, self.size, weights)))
+        return before[self.runs[1]] - before[self.runs[0]]
+
+
+def _weighing(codes: Codes, order: Array, tests: Array) -> Weighing:
+    """Build the `Weighing` of `tests`, for the rows in this `order`."""
+    on, stride = codes.on, codes.widest + 2
+    weights, attributes = take(on, codes.cases.weights, order), np.unique(tests[:, 0])
+    # Each attribute has a range of keys of its own, so that one search finds all segments.
+    limits = tests[:, 0] * stride + np.array(
+        [tests[:, 1], np.maximum(tests[:, 2] + 1, tests[:, 1])]
+    )
+    edges = np.unique(limits)
+    keys = on.wide(take_cells(on, codes.columns, on.adopt(attributes), order))
+    segments = on.xp.searchsorted(
+        on.adopt(edges), keys + on.adopt(attributes * stride)[:, None], side="right"
+    )
+    runs = edges.searchsorted(limits) + 1
+    return Weighing(on, to_host(weights).astype(float), weights, segments, runs, len(edges) + 1)
+
+
 def flagged(flags: Array) -> Rows:
     """Return the set of rows whose flag is true. The flags are in the order of a `Space`."""
     return _as_rows(pack(HOST, flags))
@@ -129,7 +181,8 @@ def flagged(flags: Array) -> Rows:
 
 def flags_of(rows: Rows, size: int) -> Array:
     """Return a host array of `size` flags for a set of rows. This undoes `flagged`."""
-    return unpack(HOST, _as_words(rows, words_for(size)))[:size]
+    octets = np.frombuffer(rows.to_bytes(-(-size // 8), "little"), np.uint8)
+    return np.unpackbits(octets, count=size, bitorder="little").view(bool)
 
 
 def _as_words(rows: Rows, words: int) -> Array:
@@ -157,6 +210,7 @@ def make_space(codes: Codes, tests: Array, gaps: Array = None) -> Space:
     """Build the bitsets for `tests`, a host array like the one that `code_ranges` returns.
 
     `gaps`, if given, holds one more code for each test that passes it: that of a missing value.
+    The rows must then have no weights.
     """
     on, rows = codes.on, codes.labels.shape[0]
     remedy = "pass a subset, or round or group the columns with most values"
@@ -177,6 +231,7 @@ def make_space(codes: Codes, tests: Array, gaps: Array = None) -> Space:
 
     if len(tests):
         run(on, fill, even_slices(bits.shape[0], on.large_tile // (256 * len(tests))))
-    edges = accumulate(fetch(codes.class_sizes), initial=0)
+    edges = accumulate(fetch(count(on, codes.labels, codes.classes)), initial=0)
     classes = [(1 << stop) - (1 << start) for start, stop in pairwise(edges)]
-    return Space(on, bits, classes, (1 << rows) - 1, order)
+    weighing = None if codes.cases.weights is None else _weighing(codes, order, tests)
+    return Space(on, bits, classes, (1 << rows) - 1, order, weighing)

@@ -10,7 +10,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .candidates import ConditionPool
+import numpy as np
+
+from .candidates import ConditionPool, Evidence
 from .space import Rows, Space
 
 _CLEAN_PRICE, _NOISE_PRICE = 0.15, 0.9
@@ -38,7 +40,9 @@ class Judgement(NamedTuple):
     errors: int
 
 
-def trimmed(pool: ConditionPool, drafts: Sequence[Draft], most: int) -> list[Draft]:
+def trimmed(
+    pool: ConditionPool, drafts: Sequence[Draft], most: int, evidence: Evidence
+) -> list[Draft]:
     """Return the drafts that are worth keeping, at most `most`, in their given order of merit.
 
     Rows that no rule matches get the commonest class. Each pass builds the list from the bottom up,
@@ -50,6 +54,10 @@ def trimmed(pool: ConditionPool, drafts: Sequence[Draft], most: int) -> list[Dra
     rows, default = sum(totals), space.classes[totals.index(max(totals))]
     remembered = len(drafts) if len(drafts) * space.size <= _REMEMBERED_BITS else 0
     cover_of = functools.lru_cache(remembered)(pool.cover)
+    # A condition must correct more weight where the rows repeat each other's evidence.
+    by_test = evidence.unit * evidence.effects[pool.limits[:, 0]]
+    prices = np.concat([by_test, by_test[pool.opposed]]).tolist()
+    lengths = [sum(map(prices.__getitem__, draft.tests)) for draft in drafts]
 
     def judge(among: Sequence[int], above: Sequence[int], penalty: float) -> Judgement:
         """Make one pass over the drafts in `among`, taking those in `above` to be in the list."""
@@ -62,7 +70,7 @@ def trimmed(pool: ConditionPool, drafts: Sequence[Draft], most: int) -> list[Dra
                 rests.pop()
             _, label, tests = drafts[at]
             changed = (right ^ space.classes[label]) & cover_of(tests)
-            gain = _net_corrections(space, changed & rests[-1], right) - penalty * len(tests)
+            gain = _net_corrections(space, changed & rests[-1], right) - penalty * lengths[at]
             if gain > 0:
                 right, worth[at] = right ^ changed, gain
         return Judgement(worth, rows - space.weight(right))
@@ -71,7 +79,7 @@ def trimmed(pool: ConditionPool, drafts: Sequence[Draft], most: int) -> list[Dra
         """Return the penalty in rows: the bits of a condition over those of one more error."""
         unexplained = errors / max(1, rows - max(totals))
         price = (_CLEAN_PRICE + _NOISE_PRICE * unexplained) * math.log2(len(pool))
-        odds = (rows - errors) / (errors + 1) * max(1, len(totals) - 1)
+        odds = (rows - errors) / (errors + evidence.unit) * max(1, len(totals) - 1)
         return price / math.log2(max(odds, 2))
 
     everyone = range(len(drafts))
@@ -85,7 +93,10 @@ def trimmed(pool: ConditionPool, drafts: Sequence[Draft], most: int) -> list[Dra
         penalty = penalty_at(verdict.errors)
         plain = judge(others, others if len(others) <= remembered else [], penalty)
         plain = judge(others, sorted(plain.worth), penalty)
-        costs = [it.errors + penalty * _size_in_conditions(it, drafts) for it in (plain, verdict)]
+        costs = [
+            it.errors + penalty * _size_in_conditions(it, lengths, evidence.unit)
+            for it in (plain, verdict)
+        ]
         verdict = plain if costs[0] <= costs[1] * (1 + _READABILITY_MARGIN) else verdict
     # A rule's worth depends on the others, so those over the limit go a few at a time.
     while True:
@@ -101,6 +112,6 @@ def _net_corrections(space: Space, changed: Rows, right: Rows) -> int:
     return space.weight(changed) - 2 * space.weight(changed & right)
 
 
-def _size_in_conditions(verdict: Judgement, drafts: Sequence[Draft]) -> float:
+def _size_in_conditions(verdict: Judgement, lengths: Sequence[float], unit: float) -> float:
     """Return the size of a list in conditions, counting each conclusion as half of one."""
-    return sum(len(drafts[at].tests) + 0.5 for at in verdict.worth)
+    return sum(lengths[at] + unit / 2 for at in verdict.worth)

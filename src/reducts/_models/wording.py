@@ -19,7 +19,7 @@ from .space import Found, Test
 
 
 def worded(
-    encoder: Encoder, bins: Mapping[int, Bins], found: Sequence[Found], totals: Sequence[int]
+    encoder: Encoder, bins: Mapping[int, Bins], found: Sequence[Found], totals: Sequence[float]
 ) -> list[Rule]:
     """Return a `Rule` for each found rule. `bins` holds the bins of any binned attributes."""
     classes, rows = encoder.decision.values(), sum(totals)
@@ -27,9 +27,10 @@ def worded(
     is_observed = any(rule.relation != "=" for rule in found)
     condition = cache(lambda test: _condition(encoder, bins.get(test.attribute), test, is_observed))
 
-    def figures(label: int, counts: list[int], relation: Relation) -> tuple[int, ...]:
+    def figures(label: int, counts: list[int], relation: Relation) -> tuple[float, ...]:
         true = concluded(relation, label)
-        return sum(counts), sum(counts[true]), sum(totals[true]), rows
+        covered, support = map(encoder.totals.in_rows, (sum(counts), sum(counts[true])))
+        return covered, support, sum(totals[true]), rows
 
     return [
         Rule(
