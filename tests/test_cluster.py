@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import reference
 from distributed import Client, LocalCluster, get_task_stream
+from test_counts import passengers
 from test_select import loans
 
 import reducts
@@ -185,3 +186,39 @@ def test_a_killed_worker_changes_nothing(client, job):
         killer.join()
     assert killed.is_set()
     assert found == expected
+
+
+@pytest.mark.parametrize("option", ["counts", "sample_weight", "groups", "patient_id"])
+@pytest.mark.parametrize("by_name", [True, False])
+def test_counts_weights_and_groups(client, option, by_name):
+    frame, risk = loans(1500)
+    generator = np.random.default_rng(0)
+    vector = {
+        "counts": generator.integers(4, size=1500),
+        "sample_weight": generator.exponential(size=1500) * (np.arange(1500) >= 400),
+    }.get(option, np.arange(1500) // 4)
+    frame = frame[["debt", "job", "noise"]].round().assign(y=risk > 1)
+    is_named = by_name or option == "patient_id"
+    frame = frame.assign(**{option: vector}) if is_named else frame
+    options = {} if option == "patient_id" else {option: option if by_name else vector}
+    local = reducts.Table(frame, target="y", **options)
+    with client.as_current():
+        spread = reducts.Table(dd.from_pandas(frame, npartitions=4), target="y", **options)
+    assert str(spread) == str(local)
+    for function in (reducts.select, reducts.fsdh, reducts.mfdrrs):
+        assert function(spread) == function(local) == function(local, client=client)
+
+
+def test_a_frequency_table_and_copies_are_recognised(client):
+    generator = np.random.default_rng(0)
+    twice = pd.DataFrame(generator.normal(size=(400, 5))).assign(y=np.arange(400) % 2)
+    twice = pd.concat([twice, twice], ignore_index=True).rename(columns=str)
+    with client.as_current():
+        counted = reducts.Table(dd.from_pandas(passengers(), npartitions=3), target="Survived")
+        copied = reducts.Table(dd.from_pandas(twice, npartitions=3), target="y")
+    assert reducts.select(counted) == reducts.select(reducts.Table(passengers(), target="Survived"))
+    found, expected = (
+        reducts.select(it, include=0) for it in (copied, reducts.Table(twice, target="y"))
+    )
+    assert found.names == expected.names
+    assert found.p_values == pytest.approx(expected.p_values, rel=0.1)

@@ -9,31 +9,45 @@ values. Encoding takes three steps, in which only levels and counts come to this
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from typing import Any
 
-from .._backend.base import HOST, Array, Backend, to_host
+from .._backend.base import Array, Backend, to_host
 from .._backend.choice import computing, require
 from .._backend.tallies import count
+from .._table.cases import MOST_WEIGHT, ONE_EACH, Cases, Totals, too_many_cases, totals_of
 from .._table.columns import Column, Ranks
-from .._table.encoded import Stored, check_lengths, rank_decision, refuse_doubt
+from .._table.encoded import Stored, at_rows, rank_decision, refuse_doubt
 from .._table.encoder import (
     Encoder,
     conform,
     fit,
     interpret,
     with_decision,
+    with_row_column,
     with_signs_of_identifiers,
+    with_totals,
 )
-from .._table.inputs import open_inputs
+from .._table.inputs import check_lengths, open_inputs
 from .._table.levels import unite
+from .._table.new_rows.known import KnownColumn
 from .._table.options import Header, Options, read_options
 from .._table.placement import Client
+from .._table.recognition import find_groups
 from .._table.source import default_names, distinct_names
 from .._table.text.reading import Reading
+from .._table.weights import (
+    RowColumns,
+    cases_of,
+    counts_of,
+    fixed_point,
+    rank_row_columns,
+    rows_with_weight,
+)
 from .cluster import Cluster, Future
 from .shards import Rows
 
@@ -47,7 +61,7 @@ class Partitioned(Stored):
 
     client: Client
     shards: list[Future]
-    """Each future gives the codes and the labels of one shard."""
+    """Each future gives the `Rows` of one shard."""
     sizes: list[int]
     """The number of rows in each shard."""
 
@@ -65,23 +79,64 @@ def encode_partitions(cluster: Cluster, X: Array, y: Array, **given: Any) -> Par
     if not options.decisions or options.drop_unlabelled:
         raise ValueError("a Dask collection needs a decision in every row: drop the others first")
     parts = _partitions(X)
-    decisions = [None] * len(parts) if y is None else _aligned(cluster, X, parts, y)
+    vectors = {"y": y} | {it: given[it] for it, at in options.row_columns.items() if at is None}
+    aligned = {
+        key: _aligned(cluster, X, parts, it, key) for key, it in vectors.items() if it is not None
+    }
     # Reading a partition and ranking it are one graph, so that raw values never pile up.
     rank = require("dask", "dask").delayed(partial(_rank, options), name="rank")
-    ranked = cluster.client.compute([rank(*pair) for pair in zip(parts, decisions, strict=True)])
-    local, found = cluster.unpack(ranked, 2)
-    names = [*(names[at] for at in options.candidates), options.target]
-    sizes, (*raw, classes) = _common_levels(cluster, found, names)
-    rows, pairs = sum(sizes), zip(raw, options.candidates, strict=True)
+    tasks = [
+        rank(part, **{key: it[at] for key, it in aligned.items()}) for at, part in enumerate(parts)
+    ]
+    local, found = cluster.unpack(cluster.client.compute(tasks), 2)
+    names = [*(names[at] for at in options.candidates), options.target, *options.row_columns]
+    sizes, levels = _common_levels(cluster, found, names)
+    rows, pairs = sum(sizes), zip(levels, options.candidates, strict=False)
     columns = [_interpreted(column, at, rows, options) for column, at in pairs]
-    filled = [list(compress(futures, sizes)) for futures in (local, found)]
+    classes, *others = levels[len(columns) :]
+    row_levels = dict(zip(options.row_columns, others, strict=True))
+    ranked = list(compress(local, sizes))
+    encoder, cases = _with_cases(cluster, ranked, fit(options, columns, rows), row_levels)
 
     def counts() -> Array:
-        return sum(cluster.results(cluster.map(_count_classes, *filled, classes=classes)))
+        return sum(cluster.results(cluster.map(_count_classes, ranked, cases, classes=classes)))
 
-    encoder = with_decision(fit(options, columns, rows), classes, counts)
-    shards = cluster.map(_conform, *filled, encoder=encoder)
+    encoder = with_decision(encoder, classes, counts)
+    shards = cluster.map(_conform, ranked, cases, encoder=encoder, candidates=options.candidates)
     return Partitioned(encoder, cluster.client, shards, [size for size in sizes if size])
+
+
+def _with_cases(
+    cluster: Cluster, ranked: list[Future], encoder: Encoder, levels: dict[str, Column]
+) -> tuple[Encoder, list[Future]]:
+    """Recognise groups, and return the encoder with its totals and each partition's `Cases`.
+
+    `levels` holds the common levels of each row column.
+    """
+
+    def cases_by_level(option: str) -> Array:
+        asked = {"option": option, "common": levels[option]}
+        return sum(cluster.results(cluster.map(_count_cases, ranked, **asked)))
+
+    size = int(cases_by_level("counts").sum()) if "counts" in levels else encoder.rows
+    grouping = None
+    if (attribute := find_groups(encoder, size)) is not None:
+        levels = levels | {"groups": encoder.columns[attribute]}
+        grouping = encoder.slots(encoder.positions([attribute]))[0], encoder.known(attribute)
+        encoder = with_row_column(encoder, "groups", attribute)
+    if not levels:
+        return encoder, [ONE_EACH] * len(ranked)
+    importances = None
+    if "sample_weight" in levels:
+        importances = fixed_point(levels["sample_weight"], cases_by_level("sample_weight"))
+    asked = {"levels": levels, "importances": importances, "grouping": grouping}
+    cases = cluster.map(_cases, ranked, **asked)
+    sums = [astuple(totals) for totals in cluster.results(cluster.map(_totals, ranked, cases))]
+    size, weight, squares, _ = map(sum, zip(*sums, strict=True))
+    if weight > MOST_WEIGHT:
+        raise too_many_cases(weight)
+    groups = levels["groups"].size if "groups" in levels else 0
+    return with_totals(encoder, Totals(size, weight, squares, groups)), cases
 
 
 def _interpreted(column: Column, at: int, rows: int, options: Options) -> Column:
@@ -98,8 +153,10 @@ def _partitions(data: Array) -> list[Future]:
     return list((data.rechunk({1: -1}) if data.ndim == 2 else data).to_delayed().ravel())
 
 
-def _aligned(cluster: Cluster, X: Array, parts: list[Future], y: Array) -> list[Future]:
-    """Return `y` in pieces that match `parts`, the partitions of `X`."""
+def _aligned(
+    cluster: Cluster, X: Array, parts: list[Future], y: Array, option: str
+) -> list[Future]:
+    """Return `y`, the vector of an option, in pieces that match `parts`, the partitions of `X`."""
     dask, arrays = require("dask", "dask"), require("dask.array", "dask")
     if hasattr(X, "divisions") and hasattr(y, "divisions") and y.npartitions == X.npartitions:
         return _partitions(y)
@@ -110,15 +167,32 @@ def _aligned(cluster: Cluster, X: Array, parts: list[Future], y: Array) -> list[
     with cluster.client.as_current():
         y = y.to_dask_array(lengths=True) if hasattr(y, "divisions") else arrays.asarray(y)
         y = y.copy().compute_chunk_sizes() if math.isnan(y.shape[0]) else y
-    check_lengths(sum(lengths), y.shape[0])
+    check_lengths(sum(lengths), y.shape[0], option)
     return _partitions(y.rechunk({0: tuple(lengths)}))
 
 
-def _rank(options: Options, X: object, y: object) -> tuple[object, tuple[int, list[Column]]]:
-    """Code one partition by its own levels.
+@dataclass(frozen=True)
+class _Ranked:
+    """One partition, coded by its own levels. It names no backend, so that it can travel."""
 
-    Returns ``(codes, labels), (rows, columns)``. The first pair stays on the cluster. In the
-    second, `columns` holds the levels of each column and last those of the decision.
+    codes: list[Array]
+    columns: list[list[Column]]
+    """These two lists hold the candidates, then the decision, and then each row column."""
+    row_options: list[str]
+
+    def on(self, on: Backend) -> tuple[Ranks, Ranks, RowColumns]:
+        """Return the candidates, the decision and the row columns, where their codes are."""
+        parts = zip(self.codes, self.columns, strict=True)
+        ranks, classes, *others = (Ranks(on, codes, columns) for codes, columns in parts)
+        return ranks, classes, dict(zip(self.row_options, others, strict=True))
+
+
+def _rank(
+    options: Options, X: object, y: object = None, **vectors: object
+) -> tuple[_Ranked | None, tuple[int, list[Column]]]:
+    """Code one partition by its own levels, less its rows without weight.
+
+    The first result stays on the cluster. The second is its number of rows and all its levels.
     """
     source, decision = open_inputs(X, y)
     if decision is not None and decision.rows != source.rows:
@@ -128,8 +202,15 @@ def _rank(options: Options, X: object, y: object) -> tuple[object, tuple[int, li
     with computing(near=source.near) as on:
         ranks = with_signs_of_identifiers(source.rank(on, options.candidates), options)
         classes = rank_decision(on, source, decision, options, options.decisions)
-    columns = [column.on_host() for column in ranks.columns + classes.columns]
-    return (ranks.codes, classes.codes), (source.rows, columns)
+        others = rank_row_columns(on, source, vectors, options)
+        parts = [ranks, classes, *others.values()]
+        if (kept := rows_with_weight(others, options)) is not None:
+            if not kept.shape[0]:
+                return None, (0, [])
+            parts = [at_rows(part, kept) for part in parts]
+    columns = [[column.on_host() for column in part.columns] for part in parts]
+    ranked = _Ranked([part.codes for part in parts], columns, list(others))
+    return ranked, (parts[0].codes.shape[1], list(chain(*columns)))
 
 
 def _common_levels(
@@ -156,20 +237,49 @@ def _common_levels(
     return sizes, common
 
 
-def _count_classes(
-    _: Backend, local: Rows, described: tuple[int, list[Column]], classes: Column
-) -> Array:
-    """Count one partition's rows in each of the common `classes`."""
-    ranks = conform(Ranks(HOST, to_host(local[1]), described[1][-1:]), [classes])
-    return count(HOST, ranks.codes, classes.width)
+def _count_cases(_: Backend, ranked: _Ranked, option: str, common: Column) -> Array:
+    """Count one partition's cases at each of the common levels of a row column."""
+    with computing(near=ranked.codes[0]) as on:
+        row_columns = ranked.on(on)[2]
+        codes = conform(row_columns[option], [common]).codes
+        return to_host(count(on, codes, common.size, counts_of(row_columns)))
+
+
+def _cases(
+    _: Backend,
+    ranked: _Ranked,
+    levels: dict[str, Column],
+    importances: Array | None,
+    grouping: tuple[int, KnownColumn] | None,
+) -> Cases:
+    """Return a partition's `Cases`. `grouping` is the candidate that was recognised as groups."""
+    with computing(near=ranked.codes[0]) as on:
+        ranks, _classes, row_columns = ranked.on(on)
+        if grouping:
+            own = ranks.select([grouping[0]])
+            row_columns["groups"] = own.recoded([grouping[1].read(own, 0, Reading())])
+        common = {option: conform(it, [levels[option]]) for option, it in row_columns.items()}
+        return cases_of(common, importances)
+
+
+def _totals(_: Backend, ranked: _Ranked, cases: Cases) -> Totals:
+    with computing(near=ranked.codes[0]) as on:
+        return totals_of(on, cases, ranked.codes[0].shape[1], 0)
+
+
+def _count_classes(_: Backend, ranked: _Ranked, cases: Cases, classes: Column) -> Array:
+    """Weigh one partition's rows in each of the common `classes`."""
+    with computing(near=ranked.codes[0]) as on:
+        codes = conform(ranked.on(on)[1], [classes]).codes
+        return to_host(count(on, codes, classes.width, cases.weights))
 
 
 def _conform(
-    _: Backend, local: Rows, described: tuple[int, list[Column]], encoder: Encoder
+    _: Backend, ranked: _Ranked, cases: Cases, encoder: Encoder, candidates: list[int]
 ) -> Rows:
     """Recode one partition from its own levels to the encoder's, and return it as a shard."""
-    *columns, classes = described[1]
-    with computing(near=local[0]) as on:
-        ranks = Ranks(on, local[0], columns).select(encoder.slots(encoder.attributes))
+    with computing(near=ranked.codes[0]) as on:
+        ranks, classes, _others = ranked.on(on)
+        ranks = ranks.select([bisect_left(candidates, at) for at in encoder.attributes])
         ranks = conform(encoder.read_like(ranks, Reading()), encoder.columns)
-        return ranks.codes, encoder.labels(Ranks(on, local[1], [classes]))
+        return Rows(ranks.codes, encoder.labels(classes), cases)

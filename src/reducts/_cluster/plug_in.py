@@ -8,30 +8,49 @@ process and its rows are sent.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from .._backend.base import Backend, Device
-from .._backend.choice import BackendName, choose, computing
+import numpy as np
+
+from .._backend.base import HOST, Backend, Device, to_host
+from .._backend.choice import BackendName, choose
 from .._nominal.measures import CellMeasure, Conflicts
 from .._search.measure import Measure
-from .._selection.groups import Groups
+from .._selection.coarse import Coarsening
+from .._selection.start import Start
+from .._selection.strata import Strata
 from .._table.columns import Column, Ranks
+from .._table.copies import copied_pairs, copy_notes, sampled_rows
 from .._table.cuts.binning import choose_bins, codes_of
 from .._table.cuts.bins import Bins, apply_bins, binned_widths
 from .._table.cuts.histograms import Histogram, Keys
 from .._table.encoded import Encoded, Stored
 from .._table.encoder import Encoder, with_quintiles
 from .._table.partition import Codes
-from .._table.placement import Client, count_missing, in_memory
+from .._table.placement import Client, count_missing, relabelled
+from .._table.recognition import never_repeat, possible_counts
 from .cluster import Cluster, current_client, open_cluster
-from .groups import ShardedGroups, coarsened_shards
-from .partitions import Partitioned, encode_partitions
+from .partitions import MOST_LEVELS, Partitioned, encode_partitions
 from .sharded import Sharded
 from .shards import Rows, Shape, Shards, cut_into_shards
+from .strata import ShardedStrata, coarsened_shards
 
 
 def store_on_cluster(X: object, y: object, client: Client, **given: object) -> Partitioned:
     """Encode a Dask collection on the workers that hold its partitions."""
     cluster = open_cluster(current_client() if client is None else client, None, None)
-    return encode_partitions(cluster, X, y, **given)
+    table = encode_partitions(cluster, X, y, **given)
+    if (attribute := possible_counts(table.encoder)) is None or table.encoder.rows > MOST_LEVELS:
+        return table
+    # A table of counts is small, so it is gathered to see whether its rows repeat.
+    encoder = table.encoder
+    shards = list(cluster.results(table.shards))
+    codes = np.hstack([np.vstack([to_host(it.codes), to_host(it.labels)]) for it in shards])
+    everything = Ranks(HOST, codes, [*encoder.columns, encoder.decision])
+    if not never_repeat(everything.select([a for a in range(len(codes)) if a != attribute])):
+        return table
+    at = encoder.attributes[attribute]
+    table = encode_partitions(cluster, X, y, **given | {"counts": encoder.name_of(attribute)})
+    recognised = {**table.encoder.recognised, "counts": at}
+    return replace(table, encoder=replace(table.encoder, recognised=recognised))
 
 
 def cluster_backend(table: Stored, backend: BackendName, device: Device, client: Client) -> Backend:
@@ -59,35 +78,52 @@ class ClusterTable:
         assert isinstance(self.on.remote, Cluster)
         return self.on.remote
 
-    def measure(self, kind: type[Measure], **options: float) -> Measure:
-        """Set up a measure that computes on the cluster.
-
-        A `CellMeasure` needs only counts of rows, so it works on shards. Any other needs the whole
-        table in this process, and spreads its tiles through the executor.
-        """
-        if issubclass(kind, CellMeasure):
-            return Sharded(kind, self.shards())
-        return kind(in_memory(self.table), self.on, **options)
+    def measure(self, kind: type[Measure]) -> Measure:
+        """Set up a measure that needs only counts of rows, so that it works on shards."""
+        assert issubclass(kind, CellMeasure)
+        return Sharded(kind, self.shards())
 
     def shards(self) -> Shards:
         """Return the rows in shards, with measurements in bins. They are sent only once."""
 
         def make() -> Shards:
             if isinstance(self.table, Encoded):
-                return cut_into_shards(self.cluster, codes_of(self.table, self.on))
+                return cut_into_shards(
+                    self.cluster, codes_of(self.table, self.on), self.table.encoder.totals
+                )
             return self._binned(self.bins())
 
         return self.table.once(("shards", self.cluster.client.id, self.cluster.place), make)
 
-    def groups_from(self, codes: Codes) -> Groups:
-        """Return the groups that `select` starts from, for codes coarsened in this process."""
-        return ShardedGroups(cut_into_shards(self.cluster, codes))
+    def strata_from(self, codes: Codes) -> Strata:
+        """Return the strata that `select` starts from, for codes coarsened in this process."""
+        return ShardedStrata(cut_into_shards(self.cluster, codes, self.table.encoder.totals))
 
     # The remaining methods are for a Dask collection, whose rows only the workers have.
 
-    def groups(self, bins: Mapping[int, Bins], gaps: list[bool], ordinal: list[bool]) -> Groups:
-        """Bin and coarsen the columns, and return the groups that `select` starts from."""
-        return ShardedGroups(coarsened_shards(self._binned(bins), gaps, ordinal))
+    def start(self, bins: Mapping[int, Bins]) -> Start:
+        """Bin and coarsen the columns, and return what `select` starts from."""
+        encoder, shards = self.table.encoder, self._binned(bins)
+        plan = Coarsening.of(encoder, ShardedStrata(shards))
+        strata = ShardedStrata(coarsened_shards(shards, plan))
+        return Start(encoder, plan, strata, self.copies(), tuple(copy_notes(self.copies())))
+
+    def copies(self) -> float:
+        """Estimate from a sample how often a case occurs on average. It is 1 without copies.
+
+        Merging the copies, as in memory, would mean moving every row.
+        """
+        encoder, totals = self.table.encoder, self.table.encoder.totals
+
+        def estimate() -> float:
+            strata = ShardedStrata(self._binned({}))
+            if totals.groups or totals.has_importances:
+                return 1
+            sample = strata.sample(encoder.everything, sampled_rows(totals.cases))
+            pairs = copied_pairs(sample[:-2], sample[-2], sample[-1], totals.cases)
+            return 1 + 2 * pairs / totals.cases
+
+        return self.table.once("copies", estimate)
 
     def bins(self) -> dict[int, Bins]:
         """The bins of each measurement, which this process finds from the workers' counts."""
@@ -101,15 +137,18 @@ class ClusterTable:
         def count(attributes: Sequence[int], layout: Keys) -> Histogram:
             return self._binned({}).histogram(attributes, layout)
 
+        def case() -> float:
+            return encoder.totals.evidence_unit * self.copies()
+
         return self.table.once(
-            "bins", lambda: choose_bins(self.on, encoder, count, conflicts_under)
+            "bins", lambda: choose_bins(self.on, encoder, count, case, conflicts_under)
         )
 
     def missing(self) -> list[int]:
         """Count the missing values of each attribute."""
         # The levels can be many, and the workers do not need them.
         columns = [column._replace(levels=()) for column in self.table.encoder.columns]
-        counts = self.cluster.map(count_missing, self._collection.shards, columns=columns)
+        counts = self.cluster.map(_count_missing, self._collection.shards, columns=columns)
         return list(map(sum, zip(*self.cluster.results(counts), strict=True)))
 
     def in_quintiles(self) -> Partitioned:
@@ -130,17 +169,19 @@ class ClusterTable:
         widths, sizes = binned_widths(encoder.columns, bins), [c.size for c in encoder.columns]
         if bins or cluster.place.backend != "numpy":
             rows = cluster.map(_prepare, rows, sizes=sizes, bins=bins, width=max(widths))
-        shape = Shape(widths, encoder.decision.size, encoder.rows)
+        shape = Shape(widths, encoder.decision.size, encoder.rows, encoder.totals)
         return Shards(cluster, shape, rows, self._collection.sizes)
 
 
 def _prepare(on: Backend, rows: Rows, sizes: list[int], bins: dict[int, Bins], width: int) -> Rows:
     """Move a shard to the worker's backend, and cut its measurements into bins."""
-    return apply_bins(on, on.adopt(rows[0]), sizes, bins, width), on.adopt(rows[1])
+    codes = apply_bins(on, on.adopt(rows.codes), sizes, bins, width)
+    return Rows(codes, on.adopt(rows.labels), rows.cases.each(on.adopt))
+
+
+def _count_missing(on: Backend, rows: Rows, columns: list[Column]) -> list[int]:
+    return count_missing(on, rows.codes, rows.cases, columns)
 
 
 def _relabel(_: Backend, rows: Rows, encoder: Encoder, amounts: Column) -> Rows:
-    """Replace a shard's labels, which are ranks among `amounts`, by the encoder's classes."""
-    codes, labels = rows
-    with computing(near=labels) as on:
-        return codes, encoder.labels(Ranks(on, labels[None, :], [amounts]))
+    return rows._replace(labels=relabelled(rows.labels, amounts, encoder))

@@ -19,8 +19,8 @@ import numpy as np
 from .._backend.base import HOST, Array, Backend, fetch
 from .._backend.primitives import prefix_sums
 from .._backend.tuning import CLUSTER_CELLS_PER_STEP
+from .._nominal.chance import no_better_than_chance
 from .._nominal.measures import Blocks, CellMeasure
-from .._nominal.mfdr import no_better_than_chance
 from .._search.measure import Measure, State
 from .._table.partition import Codes, refine
 from .cluster import Future
@@ -32,15 +32,18 @@ class Sharded(Measure):
 
     def __init__(self, kind: type[CellMeasure], shards: Shards) -> None:
         self.name, self.is_monotone, self.sees_bins = kind.name, kind.is_monotone, kind.sees_bins
+        self.sums_over_rows = True
         shape, self.shards = shards.shape, shards
         no_rows = Codes(HOST, None, shape.widths, None, shape.classes)
-        self.local = kind.of_codes(no_rows, shape.rows)
+        self.local = kind.of_codes(no_rows, shape.rows, shape.totals)
         """The same measure without rows, which supplies `term` and `score` in this process."""
 
     @cached_property
     def empty(self) -> State:
         shards = self.shards
-        loss = int(self.local.term(shards.class_sizes, HOST.full(1, shards.shape.rows)).sum())
+        loss = int(
+            self.local.term(shards.class_sizes, HOST.full(1, shards.shape.totals.weight)).sum()
+        )
         return _Scattered(self.local, shards, loss, [], range(len(shards.shape.widths)))
 
     def loss(self, attributes: Sequence[int]) -> int:
@@ -51,7 +54,9 @@ class Sharded(Measure):
 
     def by_chance(self, attributes: Sequence[int]) -> list[int]:
         squares = self.shards.squared_counts(attributes)
-        return no_better_than_chance(attributes, squares, fetch(self.shards.class_sizes))
+        return no_better_than_chance(
+            attributes, squares, fetch(self.shards.class_sizes), self.local.totals
+        )
 
 
 @dataclass(frozen=True)
@@ -140,6 +145,8 @@ class _Scattered(State):
         table = self.spread.key_counts(attributes, span)
         sizes = np.sum(table, axis=0)
         losses = np.sum(self.measure.term(table, sizes), axis=0)
+        if self.measure.totals.weight != self.measure.rows:
+            sizes = self.spread.row_counts(attributes, span)
         large = (losses > 0) & (sizes > capacity)
         small = np.nonzero((losses > 0) & ~large)[0]
         group = prefix_sums(HOST, sizes[small])[:-1] // capacity
@@ -155,7 +162,7 @@ class _Scattered(State):
 def _state(on: Backend, *group: Array, shape: Shape, kind: type[CellMeasure]) -> Blocks:
     """Make the ordinary state of a group on a worker, from its rows, members and block count."""
     partition = shape.partition(on, *group)
-    return Blocks(kind.of_codes(partition.codes, shape.rows), partition)
+    return Blocks(kind.of_codes(partition.codes, shape.rows, shape.totals), partition)
 
 
 def _score(on: Backend, *group: Array, attributes: Sequence[int], **table: Any) -> list[int]:

@@ -10,14 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, even_slices, fetch, slices, to_host
 from .._backend.primitives import prefix_sums, sort_stably, take
+from .._backend.tallies import count
 from .._backend.tuning import CLUSTER_TABLE_ENTRIES
 from .._nominal.counting import value_counts
+from .._table.cases import ONE_EACH, Cases, Totals
 from .._table.cuts.histograms import Histogram, Keys, without_gaps
 from .._table.partition import Codes, Partition, block_keys, count_by_class
 from .cluster import Cluster, Future
@@ -25,11 +27,18 @@ from .cluster import Cluster, Future
 _LARGEST_TABLE = 1 << 26
 """The most entries in one count table."""
 
-Rows: TypeAlias = tuple[Array, ...]
-"""The codes, of shape (attributes, rows), and the labels of some rows.
 
-Rows that were moved have a third array: the block that each was in when it moved.
-"""
+class Rows(NamedTuple):
+    """Some rows of a table."""
+
+    codes: Array
+    """Of shape (attributes, rows)."""
+    labels: Array
+    cases: Cases
+    blocks: Array | None = None
+    """For rows that were moved, the block that each was in when it moved."""
+
+
 Members: TypeAlias = tuple[Array, Array]
 """Among some `Rows`, the indices of those in mixed blocks (None for all), and their blocks."""
 
@@ -42,6 +51,7 @@ class Shape:
     """The number of codes of each attribute."""
     classes: int
     rows: int
+    totals: Totals
 
     def of(self, attributes: Sequence[int]) -> "Shape":
         """Return the shape of the table that has only these attributes."""
@@ -52,9 +62,9 @@ class Shape:
 
         Without `members`, moved rows are in the blocks that they came with, and others in block 0.
         """
-        columns, labels, *first_blocks = map(on.adopt, rows)
-        codes = Codes(on, columns, self.widths, on.wide(labels), self.classes)
-        index, block = members or (None, first_blocks[0] if first_blocks else None)
+        labels, cases = on.wide(on.adopt(rows.labels)), rows.cases.each(on.adopt)
+        codes = Codes(on, on.adopt(rows.codes), self.widths, labels, self.classes, cases)
+        index, block = members or (None, rows.blocks)
         index = None if index is None else on.wide(on.adopt(index))
         label = codes.labels if index is None else take(on, codes.labels, index)
         block = on.full(label.shape[0], 0) if block is None else on.wide(on.adopt(block))
@@ -98,6 +108,10 @@ class Shards:
         for part in slices(len(attributes), CLUSTER_TABLE_ENTRIES // widest):
             tables = self.cluster.results(self.map(_count_values, attributes=attributes[part]))
             yield attributes[part], sum(tables)
+
+    def row_counts(self, attributes: Sequence[int], span: int) -> Array:
+        """Count the rows of each block of `key_counts`, whatever their weights."""
+        return sum(self.cluster.results(self.map(_count_rows, attributes=attributes, span=span)))
 
     def sum_by_attribute(self, attributes: Sequence[int], by_value: Array) -> Array:
         """Sum the last axis, which has an entry per value of each attribute, by attribute."""
@@ -154,14 +168,17 @@ class Shards:
         return self.cluster.map(_on_shard, self.rows, members, **shared)
 
 
-def cut_into_shards(cluster: Cluster, codes: Codes) -> Shards:
+def cut_into_shards(cluster: Cluster, codes: Codes, totals: Totals) -> Shards:
     """Send a table from this process to the cluster, each row once."""
     rows = codes.labels.shape[0]
     parts = even_slices(rows, min(-(-rows // (2 * cluster.threads)), 2 * codes.on.tile))
-    shards = [cluster.put((codes.columns[:, part].copy(), codes.labels[part])) for part in parts]
-    return Shards(
-        cluster, Shape(codes.widths, codes.classes, rows), shards, [p.stop - p.start for p in parts]
-    )
+
+    def shard(part: slice) -> Future:
+        cases = codes.cases.each(lambda vector: vector[part])
+        return cluster.put(Rows(codes.columns[:, part].copy(), codes.labels[part], cases))
+
+    shape = Shape(codes.widths, codes.classes, rows, totals)
+    return Shards(cluster, shape, list(map(shard, parts)), [it.stop - it.start for it in parts])
 
 
 def _check_table(size: int) -> None:
@@ -192,7 +209,11 @@ def _count_values(partition: Partition, attributes: Sequence[int]) -> Array:
 def _count_keys(partition: Partition, attributes: Sequence[int], span: int) -> Array:
     on, classes = partition.codes.on, partition.codes.classes
     keys = block_keys(partition, attributes)
-    return to_host(count_by_class(on, keys, span, partition.label, classes))
+    return to_host(count_by_class(on, keys, span, partition.label, classes, partition.weights))
+
+
+def _count_rows(partition: Partition, attributes: Sequence[int], span: int) -> Array:
+    return to_host(count(partition.codes.on, block_keys(partition, attributes), span))
 
 
 def _deal(
@@ -202,7 +223,7 @@ def _deal(
     destination: Array,
     number: Array,
     groups: int,
-) -> list[Rows]:
+) -> list[Rows | Members]:
     """Split a shard for `Shards.regroup`: the `Rows` for each group, then the staying `Members`.
 
     For each refined block, `destination` says where it goes and `number` is its number there.
@@ -216,11 +237,21 @@ def _deal(
     labels = xp.astype(codes.labels, on.code_dtype(codes.classes))
     index, block = on.cast(index, xp.int32), on.cast(block, xp.int32)
     *moving, (stays, its_block) = ((index[a:b], block[a:b]) for a, b in pairwise(edges))
-    pieces = [(take(on, columns, rows, 1), take(on, labels, rows), block) for rows, block in moving]
-    return [*pieces, (stays, its_block)]
+
+    def piece(rows: Array, block: Array) -> Rows:
+        weights = codes.cases.weights
+        cases = ONE_EACH if weights is None else Cases(take(on, weights, rows))
+        return Rows(take(on, columns, rows, 1), take(on, labels, rows), cases, block)
+
+    return [*(piece(*members) for members in moving), (stays, its_block)]
 
 
 def _join(on: Backend, pieces: Sequence[Rows]) -> Rows:
     """Concatenate the pieces that the shards dealt to one group."""
-    parts = zip(*pieces, strict=True)
-    return tuple(on.xp.concat(list(map(on.adopt, part)), axis=-1) for part in parts)
+
+    def joined(parts: Sequence[Array]) -> Array:
+        return on.xp.concat(list(map(on.adopt, parts)), axis=-1)
+
+    codes, labels, cases, blocks = zip(*pieces, strict=True)
+    weights = None if cases[0].weights is None else joined([it.weights for it in cases])
+    return Rows(joined(codes), joined(labels), Cases(weights), joined(blocks))
