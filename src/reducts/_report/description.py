@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .._backend.base import Backend
 from .._nominal.measures import Conflicts, Dependency
 from .._search.job import working
 from .._table.columns import Column, plural
+from .._table.copies import copy_factor, copy_notes
 from .._table.cuts.bins import Bins
+from .._table.encoded import Encoded, Stored
 from .._table.encoder import Encoder
-from .._table.placement import find_bins, find_missing
+from .._table.placement import find_bins, find_missing, on_cluster
 from .._table.table import Table
 from .display import figure, some
 
@@ -41,17 +44,26 @@ def describe(table: Table) -> Description:
         # The measure counts each conflict from both of its rows.
         conflicts = job.measure(Conflicts).loss(everything) // 2
         undecided = job.measure(Dependency).loss(everything)
+        notes = [*_notes(encoder), *row_notes(job.stored, job.on)]
+    totals = encoder.totals
+    counted = f" for {totals.cases:,} cases" * (totals.cases != encoder.rows)
     size = (
-        f"Table: {plural(encoder.rows, 'row')}, {plural(len(everything), 'attribute')}, "
+        f"Table: {plural(encoder.rows, 'row')}{counted}, {plural(len(everything), 'attribute')}, "
         f"{plural(encoder.decision.size, 'class', 'classes')}"
     )
     consistency = "Consistent: rows that agree on every attribute share a class."
-    if conflicts:
+    if conflicts and totals.has_importances:
         consistency = (
-            f"Inconsistent: {plural(undecided, 'row')} ({undecided / encoder.rows:.1%}) agree on "
+            f"Inconsistent: {undecided / totals.weight:.1%} of the weight is on rows that agree on "
+            "every attribute with a row of another class."
+        )
+    elif conflicts:
+        rows = plural(undecided, "case" if counted else "row")
+        consistency = (
+            f"Inconsistent: {rows} ({undecided / totals.weight:.1%}) agree on "
             f"every attribute with a row of another class, in {plural(conflicts, 'pair')}."
         )
-    return Description(size, _columns(encoder, bins, missing), _notes(encoder), consistency)
+    return Description(size, _columns(encoder, bins, missing), notes, consistency)
 
 
 def _columns(
@@ -61,6 +73,8 @@ def _columns(
     found = [ColumnDescription(name, "ignored") for name in names]
     for at in encoder.identifiers:
         found[at] = ColumnDescription(names[at], "identifier")
+    for at, option in encoder.row_columns.items():
+        found[at] = ColumnDescription(names[at], option)
     for at in encoder.doubts:
         found[at] = ColumnDescription(names[at], "unclear")
     for attribute, (at, column) in enumerate(zip(encoder.attributes, encoder.columns, strict=True)):
@@ -83,16 +97,38 @@ def _notes(encoder: Encoder) -> list[str]:
     notes += [f"{name}: {column.note}." for name, column in columns if column.note]
     if encoder.class_bins:
         notes.append(f"{encoder.options.target}: cut into classes by {encoder.class_bins.how}.")
-    notes += left_out((), list(encoder.doubts.values()))
+    notes += left_out((), list(encoder.doubts.values()), ())
     if encoder.dropped:
         notes.append(f"Dropped {plural(encoder.dropped, 'row')} without a decision.")
     return notes
 
 
-def left_out(identifiers: Sequence[str], doubts: Sequence[str]) -> list[str]:
+def row_notes(table: Stored, on: Backend) -> list[str]:
+    """What the rows were taken to stand for, if not one independent case each."""
+    encoder, totals, notes = (
+        table.encoder,
+        table.encoder.totals,
+        list(table.encoder.recognition_notes),
+    )
+    if totals.has_importances:
+        size = f"{totals.effective_size:,.0f}"
+        notes.append(f"The sample weights carry as much evidence as {size} equal rows.")
+    if totals.groups and "groups" not in encoder.recognised:
+        notes.append("The rows of a group count as evidence only as far as they differ.")
+    if (at := encoder.recognised.get("dates")) is not None:
+        name = encoder.options.header.names[at]
+        notes.append(f"The rows are sorted by {name}, so those held back are stretches of time.")
+    if isinstance(table, Encoded):
+        return notes + copy_notes(copy_factor(table, on))
+    return notes + copy_notes(on_cluster(table, on).copies())
+
+
+def left_out(
+    identifiers: Sequence[str], doubts: Sequence[str], remarks: Sequence[str]
+) -> list[str]:
     """Which columns a result was not offered, and how to keep them."""
     advice = f"Left out as identifiers: {some(identifiers)}. Override with nominal or numeric."
-    notes = [advice] * bool(identifiers)
+    notes = [*[advice] * bool(identifiers), *remarks]
     return notes + [f"Left out, since it seems to decide nothing: {doubt}." for doubt in doubts]
 
 

@@ -53,6 +53,13 @@ def figure(number: float) -> str:
     return f"{number:,}" if isinstance(number, int) else f"{number:.6g}"
 
 
+def percent(share: float, digits: int = 0) -> str:
+    """A share in per cent, with more digits if it would otherwise pass for none or for all."""
+    while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 6:
+        digits += 1
+    return f"{share:.{digits}%}"
+
+
 def one_line(cell: str) -> str:
     """The text with its line breaks and terminal escapes spelt out, so that it stays text."""
     return (

@@ -15,10 +15,11 @@ from .._table.changes import select_rows
 from .._table.columns import Column, spelt
 from .._table.cuts.bins import level_of
 from .._table.encoded import Encoded, as_source
+from .._table.expansion import with_counts_expanded
 from .._table.partition import count_by_class
 from .._table.placement import in_memory
 from .._table.table import Table, table_in_classes, table_of
-from .folds import dealt
+from .folds import fold_of_each_row
 
 FOLDS, _BINS, _MOST_LEVELS = 5, 5, 10
 
@@ -47,20 +48,23 @@ def findings(table: Table, choosing: dict[str, Any], inducing: dict[str, Any]) -
         return chosen, rules(rows, subset=chosen.indices, **inducing)
 
     table = table_in_classes(table)
-    stored, classes = in_memory(table._stored), table.classes
-    if len(table) < 2 * FOLDS or len(classes) < 2:
+    stored, classes = with_counts_expanded(in_memory(table._stored), "a report"), table.classes
+    if stored.encoder.rows < 2 * FOLDS or len(classes) < 2:
         raise ValueError(f"a report needs at least {2 * FOLDS} rows and two classes to test on")
     chosen, model = fit(table)
     labels, label_of = to_host(stored.labels), {value: at for at, value in enumerate(classes)}
-    folds = dealt(labels, FOLDS, np.random.default_rng(0))
+    folds = fold_of_each_row(stored, FOLDS, np.random.default_rng(0))
     confusion, guesses = np.zeros((2, len(classes), len(classes)), int)
+    weights = (
+        HOST.full(len(labels), 1) if stored.cases.weights is None else to_host(stored.cases.weights)
+    )
     for fold in range(FOLDS):
         held, learnt = (folds == fold).nonzero()[0], (folds != fold).nonzero()[0]
         found = fit(table_of(select_rows(stored, learnt)))[1]
         predicted = found._score(as_source(stored), None, None, tell=lambda _: None).labels[held]
         places = np.array([label_of[value] for value in found.classes])
-        np.add.at(confusion, (labels[held], places[predicted]), 1)
-        np.add.at(guesses, (labels[held], label_of[found.default.decision]), 1)
+        np.add.at(confusion, (labels[held], places[predicted]), weights[held])
+        np.add.at(guesses, (labels[held], label_of[found.default.decision]), weights[held])
     attributes = stored.encoder.find(chosen.indices, "subset")
     rates = {stored.encoder.name_of(a): _class_counts(stored, a) for a in attributes}
     return Findings(table, chosen, model, rates, confusion, guesses)
@@ -69,7 +73,9 @@ def findings(table: Table, choosing: dict[str, Any], inducing: dict[str, Any]) -
 def _class_counts(table: Encoded, attribute: int) -> list[tuple[str, list[int]]]:
     column, classes = table.encoder.columns[attribute], table.encoder.decision.size
     codes, labels = HOST.wide(to_host(table.codes[attribute, :])), to_host(table.labels)
-    counts = count_by_class(HOST, codes, column.size + 1, labels, classes).T
+    counts = count_by_class(
+        HOST, codes, column.size + 1, labels, classes, table.cases.each(to_host).weights
+    ).T
     is_long = column.size > _MOST_LEVELS and table.encoder.is_ordinal(attribute)
     groups = [*(_by_bin if is_long else _by_level)(column, counts[:-1]), ("(missing)", counts[-1])]
     return [(name, fetch(rows)) for name, rows in groups if rows.any()]

@@ -13,7 +13,7 @@ from .._version import __version__
 from .description import describe
 from .display import one_line, some
 from .figures import FOLDS, Findings
-from .printing import HOW_RULES_DECIDE, sureness
+from .printing import HOW_RULES_DECIDE, leak_warnings, sureness
 
 _COLOURS = 8
 _MOST_LINES = 200
@@ -77,7 +77,9 @@ def _summary(found: Findings) -> Element:
     # The rules count as better if they lead by two standard errors of their accuracy.
     is_better = right - guessed > 2 * (right * (1 - right) / len(found.table)) ** 0.5
     caution = "The rules are not clearly better than that guess, so do not rely on them."
-    return tag("section", tag("div", shown, css="cards"), [tag("p", caution)] * (not is_better))
+    notes = [caution] * (not is_better)
+    notes += leak_warnings(found.chosen) if isinstance(found.chosen, Selection) else []
+    return tag("section", tag("div", shown, css="cards"), [tag("p", note) for note in notes])
 
 
 def _columns(found: Findings) -> Element:
@@ -111,7 +113,8 @@ def _columns(found: Findings) -> Element:
         note = ""
         if isinstance(chosen, Selection):
             share = f"{chosen.gains[at]:.1%}{' more' * bool(at)}"
-            note = f"Explains {share} of the differences; {sureness(chosen.p_values[at])}."
+            sure = sureness(chosen.p_values[at], chosen.candidates)
+            note = f"Explains {share} of the differences; {sure}."
             others = some([other for other, taker in chosen.stand_ins if taker == name], 4)
             note += f" Stands in for {others}." * bool(others)
         bars = [bar(*level) for level in found.rates[name]]

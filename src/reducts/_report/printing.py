@@ -1,5 +1,6 @@
 """What tables and results print: one function for each type, which makes a `Report` of it."""
 
+import math
 from collections.abc import Sequence
 from functools import singledispatch
 
@@ -13,7 +14,7 @@ from .._search.result import Reduct, Selection
 from .._table.columns import Value, plural
 from .._table.table import Table
 from .description import describe, left_out
-from .display import Report, figure, some
+from .display import Report, figure, percent, some
 
 _STOP_REASONS = {
     "epsilon": "it is within epsilon of the full score",
@@ -77,7 +78,7 @@ def _reduct(result: Reduct) -> Report:
         )
     if names := some(result.discretized):
         notes.append(f"Discretised: {names}. Override with nominal or discretize.")
-    notes += left_out(result.identifiers, result.doubts)
+    notes += left_out(result.identifiers, result.doubts, result.remarks)
     title += f": {', '.join(result.names)}" if result.names else ""
     return Report(title, ["step", "attributes", result.measure, ""], lines, notes)
 
@@ -91,33 +92,48 @@ def _selection(result: Selection) -> Report:
         title = "select: no columns, as asked" if result.stop_reason != "chance" else title
     else:
         notes.append(
-            f"Together they explain about {min(result.score, 1):.0%} of the differences in "
-            f"{result.target}. Each share allows for chance, and for the columns above it."
+            f"Together they explain about {percent(result.score)} of the differences in "
+            f"{result.target} in these rows. Each share allows for chance, and for the columns "
+            "above it."
         )
+        notes += leak_warnings(result)
     if result.names and result.stop_reason == "chance" and len(result) < result.candidates:
         notes.append("No other column adds enough to tell from chance.")
     elif result.stop_reason in _STOP_REASONS:
         notes.append(f"Stopped because {_STOP_REASONS[result.stop_reason]}.")
     notes += [f"{name} was cut into classes first." for name in result.discretized]
-    notes += left_out(result.identifiers, result.doubts)
+    notes += left_out(result.identifiers, result.doubts, result.remarks)
     lines = []
     for name, gain, chance, step in zip(
         result, result.gains, result.p_values, result.steps, strict=True
     ):
-        remarks = sureness(chance), step.note, "asked for" * (step.action == "include")
+        remarks = (
+            sureness(chance, result.candidates),
+            step.note,
+            "asked for" * (step.action == "include"),
+        )
         others = [other for other, taker in result.stand_ins if taker == name]
         lines.append([name, f"{gain:.1%}", "; ".join(filter(None, remarks)), some(others, 4)])
     return Report(title, ["column", "adds", "how sure", "left out as its stand-ins"], lines, notes)
 
 
-def sureness(p_value: float) -> str:
-    """A p-value in words."""
-    if p_value < 1e-6:
+def sureness(p_value: float, candidates: int) -> str:
+    """In words, the chance that any of so many columns of noise would reach this p-value."""
+    chance = 1.0 if p_value >= 1 else -math.expm1(candidates * math.log1p(-p_value))
+    if chance < 1e-6:
         return "beyond doubt"
-    if p_value > 0.2:
-        return "could be chance"
-    word = "very sure" if p_value < 1e-3 else "fairly sure" if p_value < 0.05 else "likely"
-    return f"{word} (chance: 1 in {float(f'{1 / p_value:.1g}'):,.0f})"
+    if chance > 0.4:
+        return "could well be chance"
+    words = "very sure" if chance < 1e-3 else "fairly sure" if chance < 0.05 else "could be chance"
+    return f"{words} (chance: 1 in {float(f'{1 / chance:.1g}'):,.0f})"
+
+
+def leak_warnings(result: Selection) -> list[str]:
+    return [
+        f"Check {name}: alone it nearly decides {result.target}, which the other columns do not. "
+        f"If it is only known after {result.target}, exclude it."
+        for name in result.leaks
+    ]
 
 
 @report_of.register
@@ -128,7 +144,9 @@ def _rules(found: RuleSet) -> Report:
     lines += [["", str(found.default)]] * (found.method == "covering" or not found)
     note = HOW_RULES_DECIDE[found.method] if found else "No rule does better than that."
     schema = found._model.schema
-    return Report(title, [], lines, [note, *left_out(schema.identifiers, schema.doubts)])
+    return Report(
+        title, [], lines, [note, *left_out(schema.identifiers, schema.doubts, schema.remarks)]
+    )
 
 
 @report_of.register
@@ -144,7 +162,7 @@ def _verdict(verdict: Verdict) -> Report:
     title = "A reduct." if verdict else f"Not a reduct: {why}."
     notes = (
         f"{verdict.measure.capitalize()}: {scores}",
-        *left_out(verdict.identifiers, verdict.doubts),
+        *left_out(verdict.identifiers, verdict.doubts, verdict.remarks),
     )
     return Report(title, [], [], notes)
 
@@ -160,7 +178,7 @@ def _approximations(found: Approximations) -> Report:
         for kind, sets in kinds.items()
         for label, s in sets.items()
     ]
-    notes = left_out(found.identifiers, found.doubts)
+    notes = left_out(found.identifiers, found.doubts, found.remarks)
     return Report("Approximations", ["rows in", "lower", "upper", "boundary"], lines, notes)
 
 
@@ -178,7 +196,7 @@ def _conflicts(report: ConflictReport) -> Report:
     sides = "as good as these, yet rated lower", "no better than these, yet rated higher"
     title = f"{plural(report.inversions, 'inversion')} among {plural(report.rows_involved, 'row')}"
     notes = [f"{name!r} {advice}" for name in report.reversed]
-    notes += left_out(report.identifiers, report.doubts)
+    notes += left_out(report.identifiers, report.doubts, report.remarks)
     lines = list(map(line, report.worst))
     return Report(
         f"{title}; quality {figure(report.quality)}", ["row", "class", *sides], lines, notes
@@ -191,5 +209,5 @@ def _ranking(ranking: StableRanking) -> Report:
     shown = zip(ranking.names[: max(20, above)], ranking.frequencies, strict=False)
     lines = [[name, figure(share), "above chance" * (share > level)] for name, share in shown]
     title = f"{plural(above, 'attribute')} above the chance level of {figure(level)}"
-    notes = left_out(ranking.identifiers, ranking.doubts)
+    notes = left_out(ranking.identifiers, ranking.doubts, ranking.remarks)
     return Report(title, ["attribute", "frequency", ""], lines, notes)

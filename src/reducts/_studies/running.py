@@ -16,25 +16,29 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import get_scorer
+from sklearn.model_selection import PredefinedSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from .._backend.base import Device
+from .._backend.base import Device, to_host
 from .._backend.choice import BackendName
 from .._backend.progress import advance, announce, unwatched, watched
 from .._files.read import read
 from .._methods.catalogue import method_named, reduce
 from .._methods.greedy import dependency, greedy
-from .._report.folds import dealt
+from .._report.folds import fold_of_each_row
 from .._search.result import Reduct
 from .._sklearn.selector import ReductSelector, split_options
+from .._table.expansion import with_counts_expanded
 from .._table.options import whole_number
-from .._table.placement import backend_for
-from .._table.table import Table
+from .._table.placement import backend_for, in_memory
+from .._table.table import Table, table_of
 from .comparison import ALL_ATTRIBUTES, Comparison
 from .features import Features, blanked
 
 _NEIGHBOURS = 5
+Splitter: TypeAlias = Any
+"""A scikit-learn cross-validator: an object with ``split(X, y, groups)``."""
 _Scorer: TypeAlias = tuple[str, Callable[..., float]]
 """The name of a score's column in the results, and the scikit-learn scorer that computes it."""
 _Scores: TypeAlias = dict[str, dict[str, float]]
@@ -45,7 +49,7 @@ def compare(
     methods: Iterable[object],
     tables: object,
     *,
-    folds: int = 10,
+    folds: int | Splitter = 10,
     classifiers: Mapping[str, BaseEstimator] | None = None,
     scoring: str | Callable[..., float] = "accuracy",
     blank: bool | tuple[float, float] = False,
@@ -67,9 +71,12 @@ def compare(
         columns; a measure ``f(table, subset)`` for `greedy`; or a scikit-learn selector, which sees
         one numeric column per attribute, with missing values filled in.
     tables : list, or mapping from label to table
-        Each is a `Table`, an ``(X, y)`` pair or the path of a file.
-    folds : int, default 10
-        The number of folds. They are stratified by class, and the same for all methods.
+        Each is a `Table`, an ``(X, y)`` pair or the path of a file. Counts are expanded into
+        rows. `sample_weight` is refused, since not every classifier takes it.
+    folds : int or scikit-learn splitter, default 10
+        The number of folds, which are the same for all methods. They never part a table's groups or
+        copies. They are stretches of time if its rows are sorted by a date, and are otherwise
+        stratified by class. A splitter, such as ``TimeSeriesSplit()``, is given the groups.
     classifiers : mapping from label to estimator, optional
         By default ``knn`` (5 neighbours), ``svm`` (RBF kernel) and ``rf`` (100 trees). They see
         numbers standardised and categories one-hot encoded.
@@ -98,7 +105,8 @@ def compare(
     >>> list(study.summary().index.get_level_values("method"))
     ['fsdh', 'jmi', 'all attributes']
     """
-    folds = whole_number(folds, "folds", 2)
+    if isinstance(folds, str) or not hasattr(folds, "split"):
+        folds = whole_number(folds, "folds", 2)
     shares = (0.1, 0.3) if blank is True else blank
     if shares and not (
         isinstance(shares, tuple | list) and len(shares) == 2 and all(0 < s <= 1 for s in shares)
@@ -113,9 +121,12 @@ def compare(
         elif not callable(method) and not hasattr(method, "get_support"):
             raise TypeError(f"methods takes names, callables and selectors, not {method!r}")
     tables = [tables] if isinstance(tables, Table | str | os.PathLike) else tables
-    opened = {k: _as_table(table) for k, table in _labelled(tables, _table_label, "tables").items()}
+    opened = {
+        k: _one_row_each(_as_table(table), k)
+        for k, table in _labelled(tables, _table_label, "tables").items()
+    }
     for label, table in opened.items():
-        if len(table) < folds:
+        if isinstance(folds, int) and len(table) < folds:
             raise ValueError(f"table {label!r} has {len(table)} rows, fewer than the {folds} folds")
         table._stored.encoder.require_classes()
         backend_for(table._stored, backend, device, None)
@@ -130,9 +141,9 @@ def compare(
         for label, table in opened.items():
             announce(label)
             table = blanked(table, *shares, np.random.default_rng([seed, 1])) if shares else table
-            for number, fold in enumerate(_folds(table, folds, models, scorer, seed)):
+            for number, total, fold in _folds(table, folds, models, scorer, seed):
                 for name, method in chosen.items():
-                    advance(number, folds)
+                    advance(number, total)
                     with unwatched():
                         found = fold.try_method(method, backend=backend, device=device)
                     records += [{"table": label, "method": name, "fold": number} | r for r in found]
@@ -238,14 +249,29 @@ class _Fold:
 
 
 def _folds(
-    table: Table, folds: int, models: Mapping[str, BaseEstimator], scorer: _Scorer, seed: int
-) -> Iterator[_Fold]:
+    table: Table,
+    folds: int | Splitter,
+    models: Mapping[str, BaseEstimator],
+    scorer: _Scorer,
+    seed: int,
+) -> Iterator[tuple[int, int, _Fold]]:
+    """Yield the number of each fold, the number of all folds, and the fold."""
     features, generator = Features.of(table), np.random.default_rng(seed)
-    fold_of = dealt(features.labels, folds, generator)
-    for number in range(folds):
-        train, test = np.flatnonzero(fold_of != number), np.flatnonzero(fold_of == number)
+    rows = in_memory(table._stored)
+    if isinstance(folds, int):
+        splitter, groups = PredefinedSplit(fold_of_each_row(rows, folds, generator)), None
+    else:
+        splitter, groups = folds, rows.cases.each(to_host).groups
+    splits = list(splitter.split(features.values, features.labels, groups))
+    for number, (train, test) in enumerate(splits):
         order = generator.permutation(len(table.attributes)).tolist()
-        yield _Fold(table, features, train, test, models, scorer, order)
+        yield number, len(splits), _Fold(table, features, train, test, models, scorer, order)
+
+
+def _one_row_each(table: Table, label: str) -> Table:
+    if table._stored.encoder.totals.has_importances:
+        raise ValueError(f"compare takes no sample_weight, which table {label!r} has: leave it out")
+    return table_of(with_counts_expanded(in_memory(table._stored), "compare"))
 
 
 def _labelled(items: Any, label_of: Callable[[Any, int], str], option: str) -> dict[str, Any]:
