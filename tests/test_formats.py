@@ -97,8 +97,8 @@ BODY = "u,1,10.5,p\nv,2,20,q\nu,1,30,p\nv,4,40,q\nu,1,14,q\nv,2,7,p\n"
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("t.arff", HEAD.format("real") + "1,p,{3}\n", "line 5 gives its row a weight"),
-        ("t.arff", HEAD.format("real") + "{0 1}\n{1 q}, {5}\n", "line 6 gives its row a weight"),
+        ("t.arff", HEAD.format("real") + "1,p,{-3}\n", "line 5 has a weight that is not"),
+        ("t.arff", HEAD.format("real") + "{0 1}\n{1 q}, {x}\n", "line 6 has a weight that"),
         ("t.arff", HEAD.format("real") + "{7 1}\n", "line 5 names no attribute"),
         ("t.arff", HEAD.format("real") + "one,p\n", "'a' is declared numeric, but holds 'one'"),
         ("t.arff", HEAD.format("real") + "1,r\n", "'r' is not among the declared values of 'c'"),

@@ -104,6 +104,9 @@ def _table_arguments(command: argparse.ArgumentParser) -> None:
     _option(table, "--order COLUMN=WORST,...,BEST", "or a JSON file of such lists", action="append")
     ways = "mdlp, a number of bins, or cuts such as 0.5,2.5"
     _option(table, "--discretize [COLUMN=]HOW", ways, action="append")
+    _option(table, "--counts COLUMN", "how many cases each row stands for")
+    _option(table, "--sample-weight COLUMN", "the importance of each row")
+    _option(table, "--groups COLUMN", "the person, firm or day that each row belongs to")
     table.add_argument("--drop-unlabelled", action="store_true", help="rows without a decision")
 
 

@@ -148,7 +148,8 @@ def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[
         names = loaded.names
         decisions = table._stored.encoder.options.decisions
         labels = map(names.index, {*table.identifiers, *loaded.row_names})
-        kept = sorted({*result.indices, *labels}.difference(decisions))
+        row_columns = table._stored.encoder.row_columns
+        kept = sorted({*result.indices, *labels, *row_columns}.difference(decisions))
         cells = loaded.cells([names[at] for at in kept + decisions])
         write_frame(cells, loaded, Path(arguments.output))
     if arguments.json:

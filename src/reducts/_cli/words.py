@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .._methods.catalogue import METHOD_OPTIONS
+from .._table.options import ROW_OPTIONS
 
 _PLAIN_OPTIONS = (
     *(option.name for option in METHOD_OPTIONS if option.kind),
@@ -59,6 +60,7 @@ class Words:
             "nominal": self.nominal(arguments.nominal),
             **{key: getattr(arguments, key, None) for key in ("backend", "device")},
             "drop_unlabelled": arguments.drop_unlabelled,
+            **{key: self.column(it) for key in ROW_OPTIONS if (it := getattr(arguments, key))},
             "order": order or None,
             "discretize": self.discretize(arguments.discretize),
             **{key: self.columns(getattr(arguments, key)) for key in ("numeric", "ignore", "cost")},
@@ -80,6 +82,10 @@ class Words:
         options = {key: given.get(key) for key in _PLAIN_OPTIONS}
         options |= {key: self.columns(given.get(key)) for key in ("include", "exclude", "subset")}
         if given.get("weights"):
+            if arguments.weights[0] in self.names:
+                raise ValueError(
+                    "--weights is the cost of each column: to weight the rows, use --sample-weight"
+                )
             pairs = [self.assignment(p, "--weights") for v in arguments.weights for p in _split(v)]
             options["weights"] = {column: _number(weight, "--weights") for column, weight in pairs}
         return {key: value for key, value in options.items() if value is not None}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from .._backend.base import Array
 from .._table.new_rows.schema import Schema
 from .._table.source import Source
 from .._table.text.reading import Reading
@@ -49,6 +50,8 @@ class Loaded:
     """For each column whose order the file declares, its values in that order."""
     row_names: Sequence[str] = ()
     """Ignored columns that a reduced table keeps, so that its rows can be traced."""
+    sample_weight: str | Array | None = None
+    """The weights that the file gives its rows: the name of a column, or a vector."""
     typed_by_hand: bool = False
     """Whether a person may have typed it, so that it may hold totals, notes or varied spellings."""
     has_header: bool = True

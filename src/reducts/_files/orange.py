@@ -51,19 +51,24 @@ def as_declared(loaded: Loaded, columns: Sequence[Declared]) -> Loaded:
     def having(*words: str) -> list[str]:
         return [it.name for it in columns if it.kind in words or it.flag in words]
 
-    if weights := having("weight"):
-        raise ValueError(f"{weights[0]!r} weights the rows, which is not supported: remove it")
+    if len(weights := having("weight")) > 1:
+        raise ValueError(f"both {weights[0]!r} and {weights[1]!r} weight the rows: remove one")
     reading = replace(
         loaded.reading,
         verbatim=frozenset(having("string")),
         categories=frozenset(having("discrete")),
     )
-    frame, left_out = loaded.data, having("meta", "ignore")
+    frame, left_out = loaded.data, having("meta", "ignore", "weight")
     assert not isinstance(frame, Source)
     spelt = [name for name in having("continuous", "time") if not frame[name].dtype.is_numeric()]
     roles = {"ignore": left_out, "numeric": [name for name in spelt if name not in left_out]}
     loaded = replace(loaded, reading=reading, roles=roles, typed_by_hand=False)
-    return replace(loaded, target=having("class"), row_names=having("meta"))
+    return replace(
+        loaded,
+        target=having("class"),
+        row_names=having("meta"),
+        sample_weight=next(iter(weights), None),
+    )
 
 
 def _declared(name: str, kind: str, flags: str) -> Declared:

@@ -7,13 +7,15 @@ declarations with the user's options, which take precedence, and checks the resu
 import inspect
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._backend.progress import watched
 from .._table.columns import plural
-from .._table.options import Header
+from .._table.options import ROW_OPTIONS, Header, NeedsOption, names_a_column
+from .._table.recognition import COUNT_NAME
 from .._table.source import Source
 from .._table.table import Table, make_table
 from . import load
@@ -35,7 +37,9 @@ def read(
 ) -> Table:
     """Read a decision table from a file.
 
-    The decision is the last column, unless the file declares another or `target` names one.
+    The decision is the last column, unless the file declares another or `target` names one. A last
+    column of counts, weights or groups is passed over. The row weights of an ARFF or Orange file
+    are its `sample_weight`.
 
     Parameters
     ----------
@@ -80,8 +84,17 @@ def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
         raise TypeError(f"read takes no option {unknown[0]!r}")
     options = {key: value for key, value in table_options.items() if value is not None}
     is_target_guessed = "target" not in options and not loaded.target
-    options.setdefault("target", loaded.target or names[-1])
     header, all_nominal = Header(names, len(names)), _is_all(options.get("nominal"))
+    if loaded.sample_weight is not None:
+        options = _with_own_weights(options, loaded.sample_weight)
+    row_columns = [key for key in ROW_OPTIONS if names_a_column(options.get(key))]
+    in_use = {header.position(options[key], key) for key in row_columns}
+    last = next(
+        (name for at, name in reversed(list(enumerate(names))) if at not in in_use), names[-1]
+    )
+    options.setdefault("target", loaded.target or last)
+    if is_target_guessed and (counted := _as_frequency_table(loaded, table_options, last)):
+        return counted
 
     def named(*keys: str) -> list[str]:
         """The names of the columns that the user's options list under these keys."""
@@ -107,15 +120,34 @@ def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
         table = make_table(loaded.data, None, *where, reading=loaded.reading, **options)
     if is_target_guessed:
         table._stored.encoder.require_classes()
-    classes, rows = table._stored.encoder.decision.size, len(table)
+    classes, rows = table._stored.encoder.decision.size, table._stored.encoder.totals.cases
     if is_target_guessed and (
         (classes == 1 and rows > 2) or (rows >= 10 and 10 * classes >= 9 * rows)
     ):
         raise ValueError(
-            f"the last column, {names[-1]!r}, has {plural(classes, 'value')} in {rows:,} rows, so "
+            f"the last column, {last!r}, has {plural(classes, 'value')} in {rows:,} rows, so "
             "it is hardly the decision: name that with target"
         )
     return table
+
+
+def _with_own_weights(options: dict[str, Any], weights: object) -> dict[str, Any]:
+    """Add the weights that a file declares, unless the user gives others or calls them counts."""
+    are_counts = (
+        isinstance(weights, str) and isinstance(it := options.get("counts"), str) and it == weights
+    )
+    return options if are_counts else {"sample_weight": weights} | options
+
+
+def _as_frequency_table(loaded: "Loaded", options: Mapping[str, Any], last: str) -> Table | None:
+    """Return the table with the column before `last` as its decision, if `last` holds counts."""
+    if not COUNT_NAME.fullmatch(last) or (at := loaded.names.index(last)) < 2:
+        return None
+    with suppress(NeedsOption):
+        table = as_table(loaded, {**options, "target": loaded.names[at - 1]})
+        if table._stored.encoder.recognised.get("counts") == at:
+            return table
+    return None
 
 
 def _refuse_non_cases(loaded: "Loaded", verbatim: set[str], drops_unlabelled: object) -> None:

@@ -1,8 +1,8 @@
 """Reading the rows of the formats that declare their columns: ARFF, KEEL and ISF.
 
 A row is *dense*, with a value for every column, or *sparse*, as in ``{0 x, 3 y}``, with pairs of an
-index and a value. Every cell is stored as a float: a number as itself, a word as its number in the
-attribute's dictionary, and a gap as NaN.
+index and a value. Either may end with its weight, as in ``{2.5}``. Every cell is stored as a float:
+a number as itself, a word as its number in the attribute's dictionary, and a gap as NaN.
 """
 
 import re
@@ -26,6 +26,10 @@ from .numbers import plain_numbers
 
 QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 """Matches a string in single or double quotes, with backslash escapes."""
+_WEIGHTED_ROW = (
+    rf"""^(?<row>(?:{QUOTED}|[^'"%])*?(?:{QUOTED}|[^'"%,\s]))[\s,]*"""
+    r"\{\s*(?<weight>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)\s*\}\s*(?:%.*)?$"
+)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -78,7 +82,11 @@ def read_records(text: str, start: int, stop: int, attributes: Sequence[Attribut
     """Read the rows in ``text[start:stop]``. Sparse rows are expanded a few columns at a time."""
     names, width = distinct_names([attribute.name for attribute in attributes]), len(attributes)
     check_sparse_size(text.count("\n", start, stop), width)
-    batches = [_parse(lines, attributes) for lines in _batches(text, start, stop)]
+    batches, weights = [], []
+    for lines in _batches(text, start, stop):
+        lines, own = _without_weights(lines)
+        batches.append(_parse(lines, attributes))
+        weights.append(own)
     if not (rows := sum(size for size, _ in batches)):
         raise ValueError("it declares attributes but has no rows")
 
@@ -114,7 +122,8 @@ def read_records(text: str, start: int, stop: int, attributes: Sequence[Attribut
     texts = frozenset(it.name for it in attributes if it.read)
     categories = frozenset(it.name for it in attributes if it.levels)
     reading = Reading(verbatim=texts, categories=categories)
-    return Loaded(Source(None, names, rows, rank), cells, reading)
+    sample_weight = None if all((own == 1).all() for own in weights) else np.concat(weights)
+    return Loaded(Source(None, names, rows, rank), cells, reading, sample_weight=sample_weight)
 
 
 def _word_recoding(attribute: Attribute, column: Column) -> Recoding | None:
@@ -133,6 +142,16 @@ def _batches(text: str, start: int, stop: int) -> Iterator[pl.DataFrame]:
         rows = rows.filter(~pl.col("text").str.contains("^(%|#|//|$)"))
         yield from [rows] if len(rows) else []
         number += len(lines) - 1
+
+
+def _without_weights(lines: pl.DataFrame) -> tuple[pl.DataFrame, Array]:
+    """Return the lines with their weights cut off, and those weights. The default weight is 1."""
+    if not lines["text"].str.contains("{", literal=True).any():
+        return lines, np.ones(len(lines))
+    parts = lines["text"].str.extract_groups(_WEIGHTED_ROW).struct
+    weights = parts.field("weight").cast(pl.Float64).fill_null(1)
+    rows = parts.field("row").fill_null(lines["text"])
+    return lines.with_columns(text=rows), weights.to_numpy()
 
 
 def _parse(lines: pl.DataFrame, attributes: Sequence[Attribute]) -> tuple[int, Array]:
@@ -158,8 +177,8 @@ def _parse(lines: pl.DataFrame, attributes: Sequence[Attribute]) -> tuple[int, A
                 (whole.list.len() == width) & ~text.str.starts_with("{"), tokens
             )
         tokens = tokens.list.filter(~pl.element().str.starts_with("%"))
-        weighted = tokens.list.slice(1).list.contains("{").to_numpy()
-        refuse(weighted, "gives its row a weight, which is not supported: repeat the row instead")
+        has_brace = tokens.list.slice(1).list.contains("{").to_numpy()
+        refuse(has_brace, "has a weight that is not one number from 0 up, at its end")
         tokens = tokens.list.filter(~pl.element().is_in(["{", "}"]))
     else:
         tokens = text.str.strip_suffix(",").str.split(",")

@@ -98,7 +98,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     backend: BackendName = None
     device: Device = None
 
-    def fit(self, X: object, y: object) -> Self:
+    def fit(
+        self, X: object, y: object, sample_weight: object = None, groups: object = None
+    ) -> Self:
         """Induce the rules.
 
         Parameters
@@ -107,6 +109,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             The training rows.
         y : array of shape (rows,)
             The class of each row. A continuous decision is refused.
+        sample_weight : array of shape (rows,), optional
+            The importance of each row, as for `Table`. Only the ratios matter.
+        groups : array of shape (rows,), optional
+            The person, firm or day that each row belongs to, as for `Table`.
 
         Returns
         -------
@@ -119,6 +125,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
         table_options, options = split_options(self)
+        table_options |= {"sample_weight": sample_weight, "groups": groups}
         # A series is passed as it is, so that it keeps its name and its order of classes.
         table = make_table(
             X, y if is_frame(y) else labels, self.backend, self.device, None, **table_options

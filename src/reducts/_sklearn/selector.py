@@ -127,7 +127,9 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     backend: BackendName = None
     device: Device = None
 
-    def fit(self, X: object, y: object) -> Self:
+    def fit(
+        self, X: object, y: object, sample_weight: object = None, groups: object = None
+    ) -> Self:
         """Choose the columns.
 
         Parameters
@@ -136,6 +138,10 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             The training rows. They may hold text and missing values.
         y : array of shape (rows,)
             The decision of each row.
+        sample_weight : array of shape (rows,), optional
+            The importance of each row, as for `Table`. Only the ratios matter.
+        groups : array of shape (rows,), optional
+            The person, firm or day that each row belongs to, as for `Table`.
 
         Returns
         -------
@@ -145,6 +151,7 @@ class ReductSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         X = shaped(X)
         validate_data(self, X, y, skip_check_array=True)
         table_options, options = split_options(self)
+        table_options |= {"sample_weight": sample_weight, "groups": groups}
         table = make_table(X, y, self.backend, self.device, None, **table_options)
         self.reduct_ = reduce(table, **options)
         self.support_ = np.isin(np.arange(self.n_features_in_), self.reduct_.indices)
