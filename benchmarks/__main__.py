@@ -5,6 +5,7 @@ from pathlib import Path
 
 from . import (
     accuracy,
+    claims,
     cliffs,
     cluster,
     core,
@@ -21,7 +22,8 @@ from .timing import Section, machine
 SECTIONS = {
     run.__name__: run
     for run in (
-        *(selection.selection, selection.selection_speed),
+        *(selection.selection, selection.selection_others, selection.selection_speed),
+        *(claims.false_alarms, claims.extra_columns, claims.counted_rows),
         *(rules.rule_peers, rules.rule_trees, rules.rule_orders, rules.rule_scoring),
         *(new_rows.batches, new_rows.scoring_files),
         *(similarity.similarity, similarity.similarity_tall, similarity.similarity_accuracy),

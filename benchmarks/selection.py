@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 import reducts
 from reducts.datasets import make_nominal
 
-from .selection_tables import folds, is_junk, real_tables
+from .selection_tables import folds, is_junk, other_tables, real_tables
 from .timing import geometric_mean, seconds, timed, times
 
 
@@ -48,21 +48,32 @@ def one_fold(X, y, train, test):
     return [*(auc(X, y, train, test, it) for it in sets), len(chosen), sum(map(is_junk, chosen))]
 
 
-def selection(out, options):
+def _held_back(out, tables):
     aucs = "All real columns", "`select`", "LightGBM's ranking", "`fsdh`"
     out.table("Table", *aucs, "Columns", "Junk")
     found, alarms = [], []
-    for name, X, y in real_tables(options.data):
+    for name, X, y in tables:
         found.append(np.mean([one_fold(X, y, *fold) for fold in folds(len(y))], axis=0))
         out.row(name, *cells(found[-1]))
         shuffles = (np.random.default_rng(seed).permutation(y) for seed in range(10))
         alarms += [bool(reducts.select(X, shuffled)) for shuffled in shuffles]
     out.row("**Mean**", *(f"**{cell}**" for cell in cells(np.mean(found, axis=0))))
+    out.text(
+        f"The worst table is {max(row[0] - row[1] for row in found):.3f} below all real columns. "
+        f"With shuffled labels, {sum(alarms)} of {len(alarms)} runs choose anything."
+    )
+
+
+def selection_others(out, options):
+    _held_back(out, other_tables(options.data))
+
+
+def selection(out, options):
+    _held_back(out, real_tables(options.data))
     parities, shifts = zip(*map(planted, range(10)), strict=True)
     right, wrong = zip(*shifts, strict=True)
     out.text(
-        f"The worst table is {max(row[0] - row[1] for row in found):.3f} below all real columns. "
-        f"With shuffled labels, {sum(alarms)} of {len(alarms)} runs choose anything. A two-column "
+        "A two-column "
         f"parity among 50 columns of 5,000 rows, with 10% noise, is found in {sum(parities)} of 10 "
         "runs. Of ten columns shifted by one standard deviation in 200 × 20,000, ten runs find "
         f"{min(right)} to {max(right)}, with {min(wrong)} to {max(wrong)} false ones."
