@@ -2,12 +2,15 @@
 
 import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
 from optional import pd
 
 import reducts
+from benchmarks.null_tables import KINDS
+from reducts._report.printing import sureness
 from reducts._selection import statistics
 
 
@@ -27,10 +30,10 @@ def loans(rows=3000, seed=0):
     return frame, 2 * debt + 2 * (job == "none") + generator.logistic(size=rows)
 
 
-def scatter(values, labels, groups, weights):
+def scatter(values, labels, strata, weights):
     total = 0
-    for group in set(groups):
-        inside = groups == group
+    for stratum in set(strata):
+        inside = strata == stratum
         for value in set(values[inside]):
             cell = inside & (values == value)
             for label, weight in enumerate(weights):
@@ -42,7 +45,7 @@ def scatter(values, labels, groups, weights):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_scatter_and_its_moments_under_shuffling(seed):
     generator = np.random.default_rng(seed)
-    labels, groups = generator.choice(3, 150, p=[0.8, 0.15, 0.05]), np.arange(150) // 50
+    labels, strata = generator.choice(3, 150, p=[0.8, 0.15, 0.05]), np.arange(150) // 50
     values, weights = (
         generator.choice(6, 150, p=[0.5, 0.3, 0.1, 0.05, 0.03, 0.02]),
         np.ones(3) * [1, 2, 4],
@@ -50,12 +53,12 @@ def test_the_scatter_and_its_moments_under_shuffling(seed):
 
     def within(labels):
         table = np.zeros((6, 3, 3))
-        np.add.at(table, (values, labels, groups), 1)
+        np.add.at(table, (values, labels, strata), 1)
         moments = statistics.Moments.of(table.sum(0), weights)
-        return np.ravel(statistics.within_groups(table, [0], moments))
+        return np.ravel(statistics.within_strata(table, [0], moments))
 
-    found, mean, variance = within(labels)
-    assert found == pytest.approx(scatter(values, labels, groups, weights))
+    found, mean, variance, _ = within(labels)
+    assert found == pytest.approx(scatter(values, labels, strata, weights))
     shuffled = [
         within(generator.permuted(labels.reshape(3, 50), axis=1).ravel())[0] for _ in range(3000)
     ]
@@ -180,3 +183,100 @@ def test_a_decision_that_was_cut_is_said_to_be():
     X = np.random.default_rng(0).normal(size=(300, 2))
     assert "y was cut into classes" in str(reducts.select(X, X[:, 0]))
     assert not reducts.select(X, X[:, 0] > 0).discretized
+
+
+def test_the_shares_add_up_to_what_is_stated():
+    from sklearn.datasets import load_digits
+
+    found = reducts.select(*load_digits(return_X_y=True))
+    assert 0.8 < sum(found.gains) == pytest.approx(found.score)
+    assert found.score < 0.99
+    assert f"explain about {found.score:.0%} of" in str(found)
+
+
+def test_a_share_is_the_true_one():
+    generator = np.random.default_rng(0)
+    X = generator.integers(2, size=(50_000, 5))
+    risk = 0.1 + X[:, :2] @ [0.5, 0.3]
+    assert reducts.select(X, generator.random(50_000) < risk).gains == pytest.approx(
+        [0.25, 0.09], abs=0.015
+    )
+
+
+@pytest.mark.parametrize(
+    ("p_value", "candidates", "words"),
+    [
+        (1 / 7, 1, "could be chance (chance: 1 in 7)"),
+        (1e-4, 1, "very sure (chance: 1 in 10,000)"),
+        (1e-4, 100, "fairly sure (chance: 1 in 100)"),
+        (0.01, 100, "could well be chance"),
+        (0, 100, "beyond doubt"),
+    ],
+)
+def test_sureness_allows_for_the_columns_tried(p_value, candidates, words):
+    assert sureness(p_value, candidates) == words
+
+
+def test_a_proxy_gives_way_to_the_column_that_it_stands_for():
+    """The proxy has fewer values, so it often comes first. The truth then adds to it."""
+    chosen = []
+    for seed in range(30):
+        generator = np.random.default_rng(seed)
+        truth = generator.integers(60, size=3000)
+        risk = 0.2 + 0.4 * (truth % 2) + 0.14 * np.sin(truth)
+        proxy = truth % 2
+        table = reducts.Table(np.c_[proxy, truth], generator.random(3000) < risk, nominal=1)
+        chosen.append(reducts.select(table).names)
+    assert chosen.count(("x1",)) >= 28
+
+
+def test_thousands_of_levels_and_numbers_that_are_names():
+    generator = np.random.default_rng(0)
+    shop, noise = generator.integers(3000, size=(2, 60_000))
+    y = generator.random(60_000) < 0.2 + 0.6 * (shop % 2)
+    assert reducts.select({"shop": shop, "noise": noise}, y, max_attributes=1).names == ("shop",)
+    assert reducts.select(
+        {"shop": shop.astype(str), "noise": noise.astype(str)}, y
+    ).gains == pytest.approx([0.36], abs=0.02)
+
+
+def test_limits_that_narrow_the_search_are_told():
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(2000, 301))
+    y = X[:, 7] * X[:, 150] > 0
+    assert sorted(reducts.select(X[:, :151], y).indices) == [7, 150]
+    assert "Pairs of columns that predict only together were not sought" in str(
+        reducts.select(X, y)
+    )
+    crowded = reducts.Table(
+        generator.integers(2000, size=(20_000, 1)), np.arange(20_000) % 40, nominal=0
+    )
+    assert "In 'x0', the values with fewer than 20 rows" in str(reducts.select(crowded))
+
+
+def test_memory_is_linear_in_the_classes():
+    X, y = np.random.default_rng(0).integers(3, size=(45_000, 4)), np.arange(45_000) % 15_000
+    table = reducts.Table(np.c_[X, y % 2], y, nominal="all")
+    tracemalloc.start()
+    found = reducts.select(table)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found.names == ("x4",)
+    assert peak < 15_000**2 // 2
+
+
+def test_a_leak_is_pointed_out(public):
+    frame, risk = loans()
+    y = risk > 1
+    leaky = frame.assign(written_off=np.where(y, np.abs(risk), 0), chased=y ^ (np.arange(3000) < 9))
+    found = reducts.select(leaky, y)
+    assert found.leaks == ("written_off", "chased")
+    assert "Check chased: alone it nearly decides y" in str(found)
+    assert not reducts.select(frame, y).leaks
+    assert not reducts.select(public("mushroom")).leaks
+
+
+@pytest.mark.parametrize("title", KINDS)
+def test_null_tables_seldom_raise_an_alarm(title):
+    tables = (KINDS[title](np.random.default_rng(seed)) for seed in range(30))
+    assert sum(bool(reducts.select(reducts.Table(X, y, **it))) for X, y, it in tables) <= 4
