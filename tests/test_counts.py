@@ -186,3 +186,15 @@ def test_what_is_no_frequency_table():
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
         Table({"a": [1, 2, 3], "word": list("abb"), "y": [0, 1, 1]}, target="y", **options)
+
+
+@pytest.mark.parametrize("measured", ["size", "y"])
+def test_a_count_beside_measurements_is_an_attribute(measured):
+    """The rows never repeat, but only because of those measurements."""
+    rows = np.arange(900)
+    X = {"count": rows % 5, "word": [f"w{it % 3}" for it in rows]}
+    if measured == "size":
+        table = Table(X | {"size": rows // 3 / 10}, rows % 2)
+    else:
+        table = Table(X, rows * 1.5)
+    assert "count" in table.names

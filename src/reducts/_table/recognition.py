@@ -40,8 +40,13 @@ def possible_counts(encoder: Encoder) -> int | None:
     column = encoder.columns[found[0]]
     if column.kind != "whole" or column.has_missing or column.values([0])[0] < 0:
         return None
-    others = (it for it in encoder.columns if it is not column and it.is_numeric)
-    has_measurements = any(it.size > max(encoder.rows // 2, _FEW_LEVELS) for it in others)
+    others = (
+        it for it in (*encoder.columns, encoder.decision) if it is not column and it.is_numeric
+    )
+    has_measurements = any(
+        it.size > _FEW_LEVELS and (it.kind == "fractional" or it.size > encoder.rows // 2)
+        for it in others
+    )
     return None if has_measurements or not column.values([column.size - 1])[0] else found[0]
 
 
