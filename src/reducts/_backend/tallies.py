@@ -22,8 +22,13 @@ _LARGEST = (1 << 63) - 1
 def count(on: Backend, keys: Array, size: int, weights: Array | None = None) -> Array:
     """How often each of 0 .. size - 1 occurs among `keys`, as int64.
 
-    If `weights` is given, it says how much each position along the last axis counts for.
+    If `weights` is given, it is broadcast against `keys`, and says how much each counts for.
     """
+    if weights is not None and on.name == "numpy":
+        # Repeating the weights first is several times faster than having `add.at` broadcast them.
+        repeated = on.empty(keys.shape, on.xp.int64)
+        repeated[...] = weights
+        return _add_on_host(on, on.xp.zeros(size, on.xp.int64), keys.ravel(), repeated.ravel())
     if weights is not None:
         keys, weights = (on.xp.reshape(it, (-1,)) for it in on.xp.broadcast_arrays(keys, weights))
         return scatter_add(on, keys, weights, size)

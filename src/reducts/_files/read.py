@@ -119,7 +119,10 @@ def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
     with watched("encoding"):
         table = make_table(loaded.data, None, *where, reading=loaded.reading, **options)
     if is_target_guessed:
-        table._stored.encoder.require_classes()
+        try:
+            table._stored.encoder.require_classes()
+        except ValueError as error:
+            raise ValueError(f"{error}. To predict it as a number, name it as the target") from None
     classes, rows = table._stored.encoder.decision.size, table._stored.encoder.totals.cases
     if is_target_guessed and (
         (classes == 1 and rows > 2) or (rows >= 10 and 10 * classes >= 9 * rows)

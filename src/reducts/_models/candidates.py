@@ -1,28 +1,42 @@
 """The conditions that the "covering" learner may choose from.
 
-An ordered column offers thresholds, at quantiles if it has many values. An ordered column of few
-levels also offers ``=``, unless it is a measurement. Any other column offers ``=``, and with few
-levels ``!=``. A column with *gaps*, or missing values, also offers "is missing" and "is known".
+An ordered column offers thresholds, at quantiles and in the tails if it has many values. An ordered
+column of few levels also offers ``=``, unless it is a measurement. Any other column offers ``=``,
+and with few levels ``!=``. A column with *gaps*, or missing values, also offers "is missing" and
+"is known".
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from typing import TypeAlias
 
 import numpy as np
 
-from .._backend.base import HOST, Array, fetch
+from .._backend.base import HOST, Array, fetch, to_host
 from .._backend.primitives import prefix_sums, take, take_cells
+from .._backend.tallies import count
 from .._selection.statistics import Moments, within_strata
 from .._selection.strata import cases_by_value, rows_at, scattered
 from .._table.cases import Cases
+from .._table.columns import Value
 from .._table.encoder import Encoder
 from .._table.partition import Codes, all_rows
 from .._table.runs import sort_with_weights
 from .rule import Operator
+from .sharpening import Threshold
 from .space import Rows, Space, Test, make_space
 
+Tests: TypeAlias = tuple[int, ...]
+"""A rule's conditions, as indices into a `ConditionPool`."""
+
 _MOST_THRESHOLDS, _SAMPLED_ROWS = 32, 1 << 13
-_FEW_LEVELS, _MANY_LEVELS, _FEWEST_ROWS_PER_LEVEL = 8, 16, 5
+_TAILS = (128, 512, 2048)
+"""There are further thresholds for one row in so many at either end, if that is a few rows."""
+_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 1 << 16, 1 << 10
+"""A sample keeps at least this many rows in all, and about this many of the second class."""
+_FEW_LEVELS, _MANY_LEVELS, _FEWEST_ROWS_PER_LEVEL = 8, 16, 2
 _OPPOSITE: dict[Operator, Operator] = {"=": "!=", "<=": ">", "missing": "known"}
 
 
@@ -55,7 +69,14 @@ class ConditionPool:
 
     It is test 0, which passes nothing, if there is no gap to exclude. None if that holds for all.
     """
+    bands: Array
+    """For each threshold with a bitset, the codes of its neighbours, of shape (tests, 2)."""
+    telling: list[int]
+    """The attributes of many levels that beat chance as a whole."""
+    values: Mapping[int, Value] = field(default_factory=dict)
+    """The round number of each threshold that was moved to one."""
     _passing: dict[int, Rows] = field(default_factory=dict, init=False)
+    _codes: dict[int, Array] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.operators) + len(self.opposed)
@@ -67,12 +88,20 @@ class ConditionPool:
     def test(self, index: int) -> Test:
         own = self.own(index)
         (attribute, low, high), how = fetch(self.limits[own]), self.operators[own]
-        return Test(attribute, how if own == index else _OPPOSITE[how], low, high)
+        return Test(
+            attribute, how if own == index else _OPPOSITE[how], low, high, self.values.get(own)
+        )
 
     def counts(self, rows: Rows) -> Array:
         """Return how many of the rows pass each condition, opposites included."""
-        own = self.space.counts(rows)
-        opposite = self.space.weight(rows) - own[self.opposed]
+        return self._with_opposites(self.space.counts(rows), self.space.weight(rows))
+
+    def sums(self, rows: Array | None, values: Array) -> Array:
+        """Do what `Segments.sums` does, opposites included."""
+        return self._with_opposites(self.space.segments.sums(rows, values), values.sum())
+
+    def _with_opposites(self, own: Array, total: int) -> Array:
+        opposite = total - own[self.opposed]
         return np.concat((own, opposite if self.gaps is None else opposite - own[self.gaps]))
 
     def passing(self, test: int) -> Rows:
@@ -86,6 +115,72 @@ class ConditionPool:
 
     def cover(self, tests: Sequence[int]) -> Rows:
         return self.space.meet(map(self.passing, tests))
+
+    @cached_property
+    def attributes(self) -> Array:
+        """The attribute of each condition."""
+        return np.concat([self.limits[:, 0], self.limits[self.opposed, 0]])
+
+    @cached_property
+    def halves(self) -> list[int]:
+        """A few conditions that divide each column: its middle threshold, or its first levels."""
+        found = []
+        for (_, how), tests in groupby(range(1, len(self.operators)), self._kind):
+            own = list(tests)
+            found += own[len(own) // 2 :][:1] if how == "<=" else own[:-1][:4] * (how == "=")
+        return found
+
+    def _kind(self, test: int) -> tuple[int, Operator]:
+        return self.limits[test, 0], self.operators[test]
+
+    def complements(self, test: int) -> list[int]:
+        """Return the condition that the other known values of a column pass, if there is one."""
+        if (own := self.own(test)) != test:
+            return [own]
+        at = int(self.opposed.searchsorted(test))
+        if at < len(self.opposed) and self.opposed[at] == test:
+            return [len(self.operators) + at]
+        alike = [
+            it
+            for it in range(max(test - 2, 1), min(test + 3, len(self.operators)))
+            if self._kind(it) == self._kind(test)
+        ]
+        return [it for it in alike if it != test] if len(alike) == 2 else []
+
+    def can_move(self, own: int) -> bool:
+        """Whether a test is a threshold with other places between its neighbours."""
+        return self.operators[own] == "<=" and bool(self.bands[own, 1] - self.bands[own, 0] > 2)
+
+    def codes_of(self, codes: Codes, attribute: int) -> Array:
+        """Return an attribute's codes on the host, in the order of `space`."""
+        if attribute not in self._codes:
+            column = take(codes.on, codes.columns[attribute, :], self.space.order)
+            self._codes[attribute] = to_host(column).astype(np.int32)
+        return self._codes[attribute]
+
+    def only(self, rules: Sequence[Tests], codes: Codes) -> tuple["ConditionPool", list[Tests]]:
+        """Return a pool of just the conditions of some rules, on `codes`, and the rules in it."""
+        size, used = len(self.operators), sorted({test for tests in rules for test in tests})
+        negated = [test - size for test in used if test >= size]
+        gaps = [] if self.gaps is None else fetch(self.gaps[negated])
+        kept = sorted({0, *map(self.own, used), *gaps})
+        number = {test: at for at, test in enumerate([*kept, *(size + it for it in negated)])}
+        pool = ConditionPool(
+            make_space(codes, self.limits[kept]),
+            self.limits[kept],
+            [self.operators[test] for test in kept],
+            HOST.integers([number[test] for test in self.opposed[negated]]),
+            HOST.integers([number[test] for test in gaps]) if gaps else None,
+            self.bands[kept],
+            self.telling,
+        )
+        return pool, [tuple(map(number.__getitem__, tests)) for tests in rules]
+
+    def with_thresholds(self, codes: Codes, moved: Mapping[int, Threshold]) -> "ConditionPool":
+        limits = self.limits.copy()
+        limits[list(moved), 2] = [threshold.high for threshold in moved.values()]
+        values = {own: threshold.value for own, threshold in moved.items()}
+        return replace(self, space=make_space(codes, limits), limits=limits, values=values)
 
 
 def candidates(
@@ -106,6 +201,7 @@ def candidates(
     # The first test passes nothing, and stands for the gap of a column that has none.
     limits, opposed, gaps = [0, 1, 0], list[int](), list[int]()
     operators: list[Operator] = ["missing"]
+    bands: dict[int, tuple[int, int]] = {}
 
     def add(attribute: int, how: Operator, highs: Sequence[int], gap: int | None) -> None:
         """Add a test for each code in `highs`, and its opposite too unless `gap` is None."""
@@ -120,7 +216,12 @@ def candidates(
         size, gap = columns[attribute].size, len(operators) * columns[attribute].has_missing
         add(attribute, "missing", [size] * bool(gap), 0)
         if attribute in ordinal:
-            highs = [high for high in thresholds.get(attribute, range(size)) if high < size - 1]
+            # The first and the last level may be special codes, such as -8 for "refused".
+            highs = sorted(
+                {0, size - 2, *thresholds.get(attribute, range(size))} - {size - 1, size}
+            )
+            edges = [-1, *highs, size - 1]
+            bands |= {len(operators) + at: (edges[at], edges[at + 2]) for at in range(len(highs))}
             add(attribute, "<=", highs, gap)
             is_code = size <= _FEW_LEVELS and attribute not in measured
             add(attribute, "=", range(1, size - 1) if is_code else (), None)
@@ -129,9 +230,10 @@ def candidates(
             add(attribute, "=", highs, gap if 2 < size <= _FEW_LEVELS else None)
     table = HOST.integers(limits).reshape(-1, 3)
     lacking = HOST.integers(gaps) if any(gaps) else None
-    return ConditionPool(
-        make_space(codes, table), table, operators, HOST.integers(opposed), lacking
-    )
+    around = HOST.integers([bands.get(test, (0, 0)) for test in range(len(operators))])
+    telling = [attribute for attribute, found in levels.items() if found]
+    space = make_space(codes, table)
+    return ConditionPool(space, table, operators, HOST.integers(opposed), lacking, around, telling)
 
 
 def _quantiles(codes: Codes, attributes: list[int]) -> dict[int, list[int]]:
@@ -141,13 +243,33 @@ def _quantiles(codes: Codes, attributes: list[int]) -> dict[int, list[int]]:
     on, (rows, cases) = codes.on, sampled_cases(codes, _SAMPLED_ROWS)
     values = take_cells(on, codes.columns, on.integers(attributes), rows)
     ordered, weights = sort_with_weights(on, values, cases.weights)
+    size = rows.shape[0] if cases.counts is None else int(on.xp.sum(cases.counts))
     total = rows.shape[0] if cases.weights is None else int(on.xp.sum(cases.weights))
-    places = on.arange(_MOST_THRESHOLDS + 1)[1:] * total // (_MOST_THRESHOLDS + 1)
+    tails = [total // share for share in _TAILS if size >= 4 * share]
+    middle = [at * total // (_MOST_THRESHOLDS + 1) for at in range(1, _MOST_THRESHOLDS + 1)]
+    places = on.integers([*tails, *middle, *(total - 1 - tail for tail in tails)])
     places = places + on.arange(len(attributes))[:, None] * total
     if weights is not None:
         places = on.xp.searchsorted(prefix_sums(on, weights)[1:], places, side="right")
     found = fetch(take(on, ordered, places))
     return {a: list(dict.fromkeys(row)) for a, row in zip(attributes, found, strict=True)}
+
+
+def sample_of(codes: Codes, rows: int) -> tuple[Codes, Array | None]:
+    """Return an evenly spread sample of a large table, and its rows; or else the table and None.
+
+    More rows give more rules, each slower to find, but hardly better ones. The sample is larger, up
+    to the whole table, if the second largest class is rare. `rows` is the number of cases.
+    """
+    on = codes.on
+    if rows < 2 * _ENOUGH_ROWS:
+        return codes, None
+    runner_up = sorted([0, *fetch(count(on, codes.labels, codes.classes, codes.cases.counts))])[-2]
+    if (stride := min(rows // _ENOUGH_ROWS, runner_up // _ENOUGH_OF_A_CLASS)) < 2:
+        return codes, None
+    some, cases = sampled_cases(codes, rows // stride)
+    columns, labels = take(on, codes.columns, some, 1), take(on, codes.labels, some)
+    return Codes(on, columns, codes.widths, labels, codes.classes, cases), some
 
 
 def sampled_cases(codes: Codes, most: int) -> tuple[Array, Cases]:

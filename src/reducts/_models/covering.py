@@ -1,10 +1,10 @@
-"""The "covering" learner: a short list of rules that tolerates noise.
+"""Sequential covering: a list of sure rules that tolerates noise.
 
 1. For one class at a time, grow a rule by adding the condition of highest FOIL gain.
 2. Cut the rule back to its prefix of highest merit, and drop the conditions that it does not need.
 3. Set aside the rows of the class that it covers, and repeat until new rules are useless.
 4. Sort these rules and their prefixes, the *drafts*, by merit, and keep the best (`trimming`).
-5. Move the thresholds in use to where the classes change (`sharpening`).
+5. Strike out the columns that tell no more than chance, and trim again.
 
 Let a rule cover p rows of its class and n other rows, and p' and n' with one more condition. Then::
 
@@ -23,35 +23,30 @@ European Conference on Artificial Intelligence, 147–149.
 """
 
 import functools
+import math
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate
-from typing import TypeAlias
 
-from .._backend.base import HOST, Array, fetch
-from .._backend.primitives import take
-from .._backend.tallies import count
-from .._table.encoder import Encoder
-from .._table.logarithms import Logarithms, logarithms
-from .._table.partition import Codes
-from .candidates import ConditionPool, Evidence, candidates, sampled_cases
-from .sharpening import sharpened
-from .space import Found, Induced, Rows, RuleLimits, make_space
-from .trimming import Draft, trimmed
+import numpy as np
+
+from .._backend.base import Array
+from .._table.logarithms import Logarithms
+from .candidates import ConditionPool, Tests
+from .pricing import Pricing
+from .space import Rows, RuleLimits
+from .trimming import Draft, trimmed, with_exceptions_first
 
 _PRIOR_ROWS = 2
 """The m of the m-estimate, by which rules are cut back and ordered."""
 _ERRORS_PER_CONDITION = 0.75
 """Each condition was the best of many, so it hides about this many errors."""
+_NATS_PER_CONTEXT = 3.5
+"""How much more a condition must gain, to be beyond chance, among the rows that another covers."""
 _MOST_FAILURES = 2
 """Stop drafting rules for a class after this many useless ones in a row."""
 _MOST_RULES_PER_CLASS = 1 << 11
 """A rule must cover at least the rows of its class divided by this number."""
-_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 1 << 16, 1 << 10
-"""A sample keeps at least this many rows in all, and about this many of the second class."""
-Tests: TypeAlias = tuple[int, ...]
-"""A rule's conditions, as indices into a `ConditionPool`."""
 
 
 class Learner:
@@ -79,14 +74,19 @@ class Learner:
             right + wrong + self.case * (_PRIOR_ROWS + _ERRORS_PER_CONDITION * length)
         )
 
-    def drafts(self) -> Iterator[Draft]:
+    def drafts(self, most: float = math.inf) -> Iterator[Draft]:
         """Yield the rules of the class and their prefixes, if they are accurate and large enough.
 
-        The prefixes are included because on noisy data they are often all that holds up.
+        At most `most` rules are grown. The prefixes are included because on noisy data they are
+        often all that holds up.
         """
         todo, failures, seen = self.members, 0, set[frozenset[int]]()
         is_binary = len(self.pool.space.classes) == 2
-        while failures < _MOST_FAILURES and (tests := self._simplified(self._grow(todo))):
+        while (
+            failures < _MOST_FAILURES
+            and (most := most - 1) >= 0
+            and (tests := self._simplified(self._grow(todo)))
+        ):
             covers = accumulate(map(self.pool.passing, tests), operator.and_)
             for length, cover in enumerate(covers, 1):
                 if (prefix := frozenset(tests[:length])) not in seen or length == len(tests):
@@ -147,53 +147,52 @@ class Learner:
         return tests
 
 
-def covering(
-    encoder: Encoder, codes: Codes, attributes: Sequence[int], sizes: RuleLimits, evidence: Evidence
-) -> Induced:
-    """Induce a list of rules in which the first match decides.
-
-    Each rule's tally counts the rows that it is the first to match. One more tally follows, for the
-    rows that no rule matches.
-    """
-    sample = _sample(codes, encoder.totals.cases)
-    pool = candidates(encoder, sample, attributes, evidence)
-    logs = logarithms(HOST, pool.space.weight(pool.space.everything), pool.space.size)
-    labels = range(codes.classes)
-    drafts = [
-        draft
-        for label in labels
-        for draft in Learner(pool, logs, label, sizes, evidence.unit).drafts()
+def _learners(pricing: Pricing, sizes: RuleLimits) -> list[Learner]:
+    pool, unit = pricing.pool, pricing.evidence.unit
+    return [
+        Learner(pool, pricing.logs, label, sizes, unit) for label in range(len(pool.space.classes))
     ]
+
+
+def first_drafts(pricing: Pricing, sizes: RuleLimits) -> list[Tests]:
+    """Return each class's first rule, and its prefixes. They show whether covering would pay."""
+    learners = _learners(pricing, sizes)
+    return [draft.tests for learner in learners for draft in learner.drafts(1)]
+
+
+def covering(pricing: Pricing, sizes: RuleLimits, *, is_tested: bool) -> list[Tests]:
+    """Return a list of sure rules. If `is_tested`, columns that only fit noise are struck out."""
+    pool, evidence = pricing.pool, pricing.evidence
+    drafts = [draft for learner in _learners(pricing, sizes) for draft in learner.drafts()]
     drafts.sort(key=lambda draft: -draft.merit)
     kept = trimmed(pool, drafts, sizes.rules, evidence)
-    if (sharper := sharpened(encoder, sample, pool, kept, evidence.unit)) is not pool:
-        supports = (sharper.cover(it.tests) & pool.space.classes[it.label] for it in kept)
-        if min(map(pool.space.weight, supports)) >= sizes.support:
-            # Trim again, since some rules only made up for a threshold that was slightly off.
-            pool, kept = sharper, trimmed(sharper, kept, sizes.rules, evidence)
-    if sample is not codes:
-        pool = replace(pool, space=make_space(codes, pool.limits))
-    space, rest, found, tallies = pool.space, pool.space.everything, [], []
-    for draft in kept:
-        cover = pool.cover(draft.tests)
-        found.append(Found([*map(pool.test, draft.tests)], draft.label, space.class_counts(cover)))
-        tallies.append(space.class_counts(rest & cover))
-        rest &= ~cover
-    return Induced(found, [*tallies, space.class_counts(rest)])
+    if is_tested and (weak := _weak_attributes(pricing, kept)):
+        is_strong = ~np.isin(pool.attributes, weak)
+        stripped = (it._replace(tests=tuple(t for t in it.tests if is_strong[t])) for it in kept)
+        kept = trimmed(pool, [draft for draft in stripped if draft.tests], sizes.rules, evidence)
+    lifted = with_exceptions_first(pool, kept, evidence)
+    return [draft.tests for draft in lifted]
 
 
-def _sample(codes: Codes, rows: int) -> Codes:
-    """Return an evenly spread sample of a large table, or else the table itself.
+def _weak_attributes(pricing: Pricing, drafts: Sequence[Draft]) -> list[int]:
+    """Return the attributes in use that neither alone nor in any rule tell more than chance.
 
-    More rows give more rules, each slower to find, but hardly better ones. The sample is larger, up
-    to the whole table, if the second largest class is rare. `rows` is the number of cases.
+    A condition is judged on the rows that the rule's other conditions cover.
     """
-    on = codes.on
-    if rows < 2 * _ENOUGH_ROWS:
-        return codes
-    runner_up = sorted([0, *fetch(count(on, codes.labels, codes.classes, codes.cases.counts))])[-2]
-    if (stride := min(rows // _ENOUGH_ROWS, runner_up // _ENOUGH_OF_A_CLASS)) < 2:
-        return codes
-    some, cases = sampled_cases(codes, rows // stride)
-    columns, labels = take(on, codes.columns, some, 1), take(on, codes.labels, some)
-    return Codes(on, columns, codes.widths, labels, codes.classes, cases)
+    pool, is_strong = pricing.pool, pricing.established.copy()
+    for _, label, tests in drafts:
+        members = pool.space.classes[label]
+        for test in (test for test in tests if not is_strong[pool.attributes[test]]):
+            wider = pool.cover([other for other in tests if other != test])
+            totals, inside = (
+                np.array([pool.space.weight(rows & members), pool.space.weight(rows & ~members)])
+                for rows in (wider, wider & pool.passing(test))
+            )
+            bar = (
+                pricing.bars[test]
+                + (len(tests) - 1) ** 0.5 * _NATS_PER_CONTEXT
+                + math.log(len(drafts))
+            )
+            is_strong[pool.attributes[test]] = pricing.gains(inside, totals) > bar
+    used = {int(pool.attributes[test]) for draft in drafts for test in draft.tests}
+    return [attribute for attribute in used if not is_strong[attribute]]

@@ -1,10 +1,7 @@
 """Turning the rules that match a row into its class: in order, by vote, or between two bounds.
 
-`in_order`, `by_vote` and `between_bounds` each return a function that decides a tile of rows. They
-take `labels`, the class of each rule, and `prior`, one row split like the training classes. Adding
-that to the counts makes ties go to the commoner class. Rows
-that are decided alike form a *case*, and `tallies` counts the training rows, in shape (cases,
-classes).
+`in_order`, `by_vote` and `between_bounds` each return a function that decides a tile of rows.
+`labels` holds the class of each rule. Rows that are decided alike form a *case*.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,7 +19,9 @@ class Decided(NamedTuple):
     """The decisions for the rows of one tile, as host arrays."""
 
     scores: Array
-    """The scores, of shape (cases, classes). The class with the highest score is predicted."""
+    """The scores, of shape (cases, classes), in proportion to the probabilities."""
+    labels: Array
+    """The class that each case is given."""
     cases: Array
     """The case of each row."""
     reasons: Array
@@ -32,28 +31,33 @@ class Decided(NamedTuple):
 Decide: TypeAlias = Callable[[Tile], Decided]
 
 
-def in_order(matcher: Matcher, labels: Array, prior: Array, tallies: Array) -> Decide:
-    """Decide by the first rule that matches.
-
-    The scores count the training rows that the same rule decided. The score of the rule's own class
-    is raised if it would not otherwise win.
-    """
-    scores = tallies + prior
-    own = HOST.arange(len(scores)), np.append(labels, prior.argmax())
-    scores[own] += (scores.max(1) - scores[own] + prior.sum()) * (scores.argmax(1) != own[1])
+def in_order(matcher: Matcher, scores: Array, labels: Array) -> Decide:
+    """Decide by the first rule that matches. The last case is that none does."""
 
     def decide(tile: Tile) -> Decided:
-        return Decided(scores, first := tile.first_match(matcher.premises), first)
+        return Decided(scores, labels, first := tile.first_match(matcher.premises), first)
 
     return decide
 
 
-def by_vote(matcher: Matcher, labels: Array, prior: Array, rules: Sequence[Rule]) -> Decide:
+class Ballot(NamedTuple):
+    """What a vote needs besides its rules, as arrays of shape (classes,)."""
+
+    prior: Array
+    """Votes that every row gets, so that ties go to the commoner class."""
+    class_weights: Array
+    unmatched: Array | None
+    """The votes for a row that no rule matches. If None, the rules that match in part vote."""
+
+
+def by_vote(matcher: Matcher, labels: Array, rules: Sequence[Rule], ballot: Ballot) -> Decide:
     """Decide by the vote of Grzymala-Busse's LERS system.
 
     Each matching rule gives its class support × length votes. If no rule matches a row, each rule
-    gives its support once for each of its conditions that holds.
+    gives its support once for each of its conditions that holds. That is unsound if limits have
+    left rules out, so the classes of the training rows that no rule matched are used then.
     """
+    prior = ballot.prior
     supports = np.array([rule.support for rule in rules], float)
     weights = supports * HOST.integers([len(rule.conditions) for rule in rules])
     conditions = len(matcher.comparison_of)
@@ -65,13 +69,17 @@ def by_vote(matcher: Matcher, labels: Array, prior: Array, rules: Sequence[Rule]
         pairs = set_bits(on, on.xp.reshape(tile.covers(matcher.premises), (-1,)))
         rule, row = np.divmod(to_host(pairs), 64 * tile.bits.shape[1])
         np.add.at(votes, (row, labels[rule]), weights[rule])
-        if len(unmatched := np.flatnonzero(~votes.any(1))):
+        unmatched = np.flatnonzero(~votes.any(1))
+        if ballot.unmatched is not None:
+            votes[unmatched] = ballot.unmatched
+        elif len(unmatched):
             passing = to_host(unpack(on, tile.bits))[:-1, unmatched]
             votes[unmatched] = passing.T @ partial[:-1]
         scores, reasons = votes + prior, HOST.full(tile.rows, len(rules))
-        agrees = labels[rule] == scores.argmax(1)[row]
+        winners = (scores * ballot.class_weights).argmax(1)
+        agrees = labels[rule] == winners[row]
         np.minimum.at(reasons, row[agrees], rule[agrees])
-        return Decided(scores, HOST.arange(tile.rows), reasons)
+        return Decided(scores, winners, HOST.arange(tile.rows), reasons)
 
     return decide
 
@@ -97,27 +105,31 @@ def bounds(
     return find
 
 
-def between_bounds(
-    matcher: Matcher, labels: Array, prior: Array, rules: Sequence[Rule], tallies: Array
-) -> Decide:
-    """Decide on the class within the bounds that is commonest in training rows with those bounds.
+def bounded(scores: Array, class_weights: Array) -> tuple[Array, Array]:
+    """Return the scores and the label of each pair of bounds, from their tallies with the prior.
 
-    If the bounds contradict each other, the classes between them still count as within.
+    The label is the best class within the bounds. If they contradict each other, the classes
+    between them still count as within.
     """
-    classes, find = HOST.arange(len(prior)), bounds(matcher, labels, len(prior), rules)
-    low, high = np.divmod(HOST.arange(len(tallies))[:, None], len(classes))
-    scores = tallies + prior
+    classes = HOST.arange(len(class_weights))
+    low, high = np.divmod(HOST.arange(len(scores))[:, None], len(classes))
     inside = (classes >= np.minimum(low, high)) & (classes <= np.maximum(low, high))
     # Classes beyond the bounds keep some probability, but never the largest.
-    scores = np.where(
-        inside, scores, np.minimum(scores, (scores * inside).max(1, keepdims=True) / 2)
-    )
-    best = scores.argmax(1)
+    capped = np.minimum(scores, (scores * inside).max(1, keepdims=True) / 2)
+    return np.where(inside, scores, capped), (scores * inside * class_weights).argmax(1)
+
+
+def between_bounds(
+    matcher: Matcher, labels: Array, rules: Sequence[Rule], scores: Array, best: Array
+) -> Decide:
+    """Decide by the bounds that the matching rules set. `scores` and `best` come from `bounded`."""
+    find = bounds(matcher, labels, scores.shape[1], rules)
+    low, high = np.divmod(HOST.arange(len(scores))[:, None], scores.shape[1])
 
     def decide(tile: Tile) -> Decided:
         cases, (at_least, at_most) = find(tile)
         is_capped = (best == high[:, 0])[cases] & (at_most < len(rules))
         uses_cap = (at_least == len(rules)) | (is_capped & (best != low[:, 0])[cases])
-        return Decided(scores, cases, np.where(uses_cap, at_most, at_least))
+        return Decided(scores, best, cases, np.where(uses_cap, at_most, at_least))
 
     return decide

@@ -35,7 +35,7 @@ from .._table.encoded import Encoded
 from .._table.encoder import Encoder
 from .exact import cover_all, irredundant, shortened
 from .rule import Relation
-from .space import Found, Rows, Space, Test, code_ranges, flagged, make_space
+from .space import Found, Rows, Space, Test, check_conditions, code_ranges, flagged, make_space
 
 MOST_ORDERED_CLASSES = 64
 """The model keeps a count for each class and each pair of bounds, which makes classes³ counts."""
@@ -105,6 +105,8 @@ def domlem(
 ) -> list[Found]:
     """Return the at-least rules, and then the at-most rules."""
     check_ordered_decision(table.encoder)
+    # The limit on conditions is checked first, since comparing all rows takes long.
+    check_conditions(sum(table.encoder.columns[a].size + 1 for a in attributes), table.encoder.rows)
     criteria, found = criteria_of(table, on, among=attributes), []
     halves: dict[Relation, Criteria] = {">=": criteria, "<=": criteria.converse}
     for name, relation in halves.items():

@@ -35,6 +35,7 @@ from .._table.partition import Codes, one_block, refine
 from .rule import RuleKind
 from .space import Found, Rows, Space, Test, check_bits, code_ranges, flagged, make_space
 
+_RULES_PER_FORECAST = 64
 Grow: TypeAlias = Callable[[Rows, Rows], list[int]]
 """A function from the rows still to cover, and those to exclude, to the tests of a new rule."""
 
@@ -51,11 +52,16 @@ def local_covering(space: Space, grow: Grow, target: Rows) -> list[list[int]]:
 
 def cover_all(space: Space, todo: Rows, next_rule: Callable[[Rows], list[int]]) -> list[list[int]]:
     """Return the rules that `next_rule` makes, one after another, until they cover `todo`."""
-    rules, rows = [], space.size
+    rules, left = [], todo.bit_count()
     while todo:
         rules.append(next_rule(todo))
         todo &= ~space.cover(rules[-1])
-        check_bits(2 * len(rules), rows, "row sets", 'so noisy a table needs method="covering"')
+        expected = len(rules)
+        if len(rules) % _RULES_PER_FORECAST == 0:
+            # Later rules cover fewer rows, so at the present pace this is the least that is needed.
+            covered, left = left - todo.bit_count(), todo.bit_count()
+            expected += left * _RULES_PER_FORECAST // covered
+        check_bits(2 * expected, space.size, "row sets", 'so noisy a table needs method="covering"')
     return rules
 
 

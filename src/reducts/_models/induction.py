@@ -1,30 +1,32 @@
 """The public `rules`: it checks the options, runs a learner and builds the `RuleSet`."""
 
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, get_args
 
 import numpy as np
 
-from .._backend.base import HOST, Device, fetch, to_host
+from .._backend.base import HOST, Array, Backend, Device, fetch, to_host
 from .._backend.choice import BackendName
 from .._nominal.fsdh import fsdh
-from .._search.job import Job, working
-from .._selection.start import design_effects
+from .._search.job import working
 from .._table.copies import evidence_unit, without_copies
 from .._table.cuts.binning import bins_of, codes_of, with_bins
-from .._table.encoded import as_source
+from .._table.cuts.bins import Bins
+from .._table.encoded import Encoded, as_source
 from .._table.new_rows.reader import read_new_rows
 from .._table.new_rows.schema import schema_of
 from .._table.options import ColumnNames, exact_number, whole_number
 from .._table.partition import count_by_class
-from .candidates import Evidence
-from .covering import covering
 from .deciding import bounds
 from .domlem import MOST_ORDERED_CLASSES, domlem
 from .exact import exact_rules
+from .inputs import ClassWeight, check_classes, class_weights_of, evidence_of
+from .matching import Tile
 from .model import Model
 from .rule import RuleMethod, concluded
+from .rule_list import rule_list
 from .rule_set import RuleSet
 from .space import Found, RuleLimits
 from .wording import measured_or_not, worded
@@ -44,6 +46,7 @@ def rules(
     min_support: int = 1,
     kind: Literal["certain", "possible"] | None = None,
     threshold: float | None = None,
+    class_weight: ClassWeight = None,
     backend: BackendName = None,
     device: Device = None,
 ) -> RuleSet:
@@ -59,8 +62,9 @@ def rules(
         The decision of each row. Leave it out if `X` is a `Table`.
     method : {"covering", "lem2", "local", "domlem"}, default "covering"
         ``"covering"`` gives a short list that tolerates noise, in which the first matching rule
-        decides. ``"lem2"`` and ``"local"`` cover the approximations of each class exactly, and
-        their rules vote. ``"domlem"`` gives at-least and at-most rules for an ordered table.
+        decides. It also finds groups at risk of a class that stays a minority. ``"lem2"`` and
+        ``"local"`` cover the approximations of each class exactly, and their rules vote.
+        ``"domlem"`` gives at-least and at-most rules for an ordered table.
     subset : columns or Reduct, optional
         The attributes to use; by default all, or for ``"local"`` the reduct that `fsdh` finds.
     max_rules : int, optional
@@ -75,6 +79,9 @@ def rules(
     threshold : float, optional
         For ``"domlem"``, the share of the rows outside a union of classes that a rule may cover:
         0.01 by default, and 0 for classical rules.
+    class_weight : "balanced" or mapping from class to number, optional
+        The price of getting a row of each class wrong; 1 by default. ``"balanced"`` gives all
+        classes the same total. It moves the class that a rule names, and no probability.
     backend : {"numpy", "cupy", "torch"}, optional
         The array library to compute with; by default that of the input.
     device : str or device, optional
@@ -87,8 +94,10 @@ def rules(
 
     Notes
     -----
-    ``"covering"`` grows each rule by FOIL gain, cuts it back to its best m-estimate of precision,
-    and keeps it only if it corrects enough rows to pay for its conditions. ``"lem2"`` is LEM2, and
+    ``"covering"`` learns two lists, and keeps the one that describes the classes more briefly. One
+    takes rules by how much they lower the entropy of the classes. The other grows sure rules by
+    FOIL gain, and keeps those that correct enough rows to pay for their conditions.
+    ``"lem2"`` is LEM2, and
     ``"domlem"`` is VC-DomLEM. ``"local"`` builds each rule from the values of one row, which it
     picks by Johnson's heuristic. ``"lem2"`` and ``"local"`` explain every row, noise included, so
     they suit clean tables.
@@ -122,35 +131,98 @@ def rules(
     least = whole_number(min_support, "min_support", 1)
     with working(f"rules by {method}", X, y, backend, device, continuous="cut") as job:
         table, on = job.rows if method == "domlem" else job.weighted, job.on
-        encoder, distinct = table.encoder, without_copies(table, on)[0]
-        _check_classes(job, MOST_ORDERED_CLASSES if method == "domlem" else _MOST_CLASSES)
+        encoder, weights = table.encoder, table.class_sizes(on)
+        check_classes(
+            encoder, "these rules", MOST_ORDERED_CLASSES if method == "domlem" else _MOST_CLASSES
+        )
+        prices = class_weights_of(table, on, class_weight)
         if subset is None and method == "local":
             subset = fsdh(job.table, backend=backend, device=device).indices
         # Any row is support enough by default, however little it weighs.
         sizes = RuleLimits(*most, 1 if least == 1 else int(least * encoder.totals.mean_importance))
         attributes, bins = sorted(encoder.subset(subset)), {}
-        weights, tallies = table.class_sizes(on), list[list[int]]()
-        unit = evidence_unit(table, on)
         if method == "covering":
-            codes, evidence = with_bins(distinct, on, {}), Evidence(unit, design_effects(table, on))
-            found, tallies = covering(distinct.encoder, codes, attributes, sizes, evidence)
-        elif method == "domlem":
+            return RuleSet(_listed(table, on, attributes, sizes, prices), job.table)
+        if method == "domlem":
             share = exact_number(
                 _DEFAULT_THRESHOLD if threshold is None else threshold, "threshold"
             )
-            found = _best_within_limits(domlem(table, on, attributes, share), sizes, weights)
+            found = domlem(table, on, attributes, share)
         else:
             codes, bins = codes_of(table, on), bins_of(table, on)
-            found = _best_within_limits(
-                exact_rules(encoder, codes, attributes, method == "local", kind), sizes, weights
-            )
-        totals, *in_rows = (list(map(encoder.totals.in_rows, it)) for it in (weights, *tallies))
-        stated = tuple(worded(encoder, bins, found, totals))
-        schema = schema_of(table, on, measured_or_not(encoder, found, stated))
-        model = Model(
-            method, stated, schema, totals, in_rows, unit / encoder.totals.mean_importance
+            found = exact_rules(encoder, codes, attributes, method == "local", kind)
+        kept = _best_within_limits(found, sizes, weights)
+        commonest = int(np.multiply(weights, prices).argmax())
+        model = _model(
+            table, on, method, kept, bins, [], [evidence_unit(table, on)], prices, commonest
         )
-        return RuleSet(_with_bounds(job, model) if method == "domlem" else model, job.table)
+        if method == "domlem" or len(kept) < len(found):
+            model = _with_tallies(table, on, model)
+        return RuleSet(model, job.table)
+
+
+def _model(
+    table: Encoded,
+    on: Backend,
+    method: RuleMethod,
+    found: list[Found],
+    bins: Mapping[int, Bins],
+    tallies: list[list[int]],
+    priors: list[float],
+    class_weights: list[float],
+    otherwise: int,
+) -> Model:
+    """Restate what a learner found, in the user's values and with weights as numbers of rows."""
+    encoder = table.encoder
+    totals, *in_rows = (
+        list(map(encoder.totals.in_rows, it)) for it in (table.class_sizes(on), *tallies)
+    )
+    stated = tuple(worded(encoder, bins, found, totals))
+    conditions = (condition for rule in stated for condition in rule.conditions)
+    schema = schema_of(table, on, measured_or_not(encoder, conditions))
+    priors = [round(prior / encoder.totals.mean_importance, 9) for prior in priors]
+    return Model(method, stated, schema, totals, in_rows, priors, class_weights, otherwise, [])
+
+
+def _listed(
+    table: Encoded,
+    on: Backend,
+    attributes: list[int],
+    sizes: RuleLimits,
+    class_weights: list[float],
+) -> Model:
+    """Learn the list of the method "covering"."""
+    distinct = without_copies(table, on)[0]
+    codes, evidence = with_bins(distinct, on, {}), evidence_of(table, on)
+    learnt = rule_list(distinct.encoder, codes, attributes, sizes, evidence, class_weights)
+    premises, tallies, priors, (*labels, otherwise) = learnt
+    found = list(map(Found, premises, labels, fetch(tallies)))
+    model = _model(
+        table, on, "covering", found, {}, fetch(tallies), fetch(priors), class_weights, otherwise
+    )
+    return replace(model, at_risk=_at_risk(tallies, [*labels, otherwise])).with_risks()
+
+
+def _at_risk(tallies: Array, labels: list[int]) -> list[int | None]:
+    """Return for each case of a list the minority class by which it is best described, if any.
+
+    A rule that names the same class as no rule would is there for the risk of another class. So is
+    one that names a minority because of its price.
+    """
+    totals, sizes = tallies.sum(0), np.maximum(tallies.sum(1, keepdims=True), 1)
+    shares, usual = tallies / sizes, totals / totals.sum()
+    raised = (shares - usual).argmax(1)
+    found: list[int | None] = [
+        label if label != likeliest else int(up) if up != label == labels[-1] else None
+        for label, likeliest, up in zip(labels, shares.argmax(1), raised, strict=True)
+    ]
+    rare = int(usual.argmin())
+    if len(totals) != 2 or len(labels) == 1:
+        return [*found[:-1], None]
+    # With two classes, a list that speaks of risks at all does so throughout.
+    speaks_of_risks = rare in found[:-1] or rare not in labels
+    is_named = (shares[:, rare] >= 0.5) & (np.array(labels) == rare)
+    return [rare if speaks_of_risks and not it else None for it in is_named]
 
 
 def _check_options(method: str, kind: str | None, threshold: float | None) -> None:
@@ -164,16 +236,6 @@ def _check_options(method: str, kind: str | None, threshold: float | None) -> No
         raise ValueError(f"threshold is for the method domlem, not {method}")
     if threshold is not None and not 0 <= exact_number(threshold, "threshold") < 1:
         raise ValueError(f"threshold must be from 0 up to below 1, not {threshold!r}")
-
-
-def _check_classes(job: Job, most: int) -> None:
-    if not job.encoder.options.decisions:
-        raise ValueError("rules need a decision: name its column with target")
-    if (classes := job.encoder.decision.size) > most:
-        raise ValueError(
-            f"these rules are for up to {most:,} classes, and {job.table.target!r} has "
-            f"{classes:,}: group its values"
-        )
 
 
 def _best_within_limits(found: list[Found], sizes: RuleLimits, totals: list[int]) -> list[Found]:
@@ -194,16 +256,26 @@ def _best_within_limits(found: list[Found], sizes: RuleLimits, totals: list[int]
     return sorted(allowed, key=rank, reverse=True)[: sizes.rules]
 
 
-def _with_bounds(job: Job, model: Model) -> Model:
-    """Return a VC-DomLEM model with its tallies filled in.
+def _with_tallies(table: Encoded, on: Backend, model: Model) -> Model:
+    """Return a model of rules that are no list, with its tallies filled in.
 
-    They count the training rows of each class that get each pair of lower and upper bounds.
+    For "domlem" they count the training rows of each class that get each pair of bounds. Otherwise
+    they count those that some rule matches, and those that none does.
     """
-    classes = len(model.totals)
+    classes, premises = len(model.totals), model.matcher.premises
     find = bounds(model.matcher, model.labels, classes, model.rules)
-    training = read_new_rows(job.on, model.schema, as_source(job.rows))
-    cases = np.concat(model.matcher.over(training, lambda tile: find(tile)[0]))
-    counts = count_by_class(
-        HOST, HOST.wide(cases), classes**2, to_host(job.rows.labels), classes, None
+
+    def cases_of(tile: Tile) -> Array:
+        is_ordered = model.method == "domlem"
+        return find(tile)[0] if is_ordered else tile.first_match(premises) == len(premises)
+
+    training = read_new_rows(on, model.schema, as_source(table))
+    cases = HOST.wide(np.concat(model.matcher.over(training, cases_of)))
+    size, weights = classes**2 if model.method == "domlem" else 2, table.cases.each(to_host).weights
+    counts = count_by_class(HOST, cases, size, to_host(table.labels), classes, weights).T
+    model = replace(
+        model, tallies=[list(map(table.encoder.totals.in_rows, it)) for it in fetch(counts)]
     )
-    return replace(model, tallies=fetch(counts.T))
+    if model.method == "domlem":
+        return model
+    return replace(model, otherwise=int((model.scores[-1] * model.class_weights).argmax()))

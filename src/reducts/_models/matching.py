@@ -19,7 +19,7 @@ from .._backend.primitives import take
 from .._table.new_rows.known import KnownColumn
 from .._table.new_rows.reader import NewColumn, NewRows, as_number
 from .._table.new_rows.schema import Schema
-from .rule import Condition, Operator, Rule
+from .rule import Condition, Operator
 
 Result = TypeVar("Result")
 _ROWS_PER_TILE = 1 << 15
@@ -141,29 +141,31 @@ class Matcher:
             return run(on, on_tile, even_slices(new.rows, max(most, 64), multiple=64))
 
 
-def matcher_of(schema: Schema, rules: Sequence[Rule], gaps_pass: bool) -> Matcher:
-    """Build the `Matcher` of some rules.
+def matcher_of(schema: Schema, rules: Sequence[Sequence[Condition]], gaps_pass: bool) -> Matcher:
+    """Build the `Matcher` of some rules, each given by its conditions.
 
     `gaps_pass` says whether a gap passes every condition, in a column that had gaps in training.
     """
     columns = {known.name: known for known in schema.columns.values()}
-    conditions = list(dict.fromkeys(c for rule in rules for c in rule.conditions))
+    conditions = list(dict.fromkeys(c for rule in rules for c in rule))
     tests = [_comparison(columns[condition.column], condition) for condition in conditions]
     limits_by_kind = defaultdict(list)
     for name, operator, limits in dict.fromkeys(tests):
         limits_by_kind[name, operator].append(limits)
     in_order = [(*kind, limits) for kind, group in limits_by_kind.items() for limits in group]
     place_of_test, place_of_column, row_of = map(_places, (in_order, columns, conditions))
-    longest = max([1, *(len(rule.conditions) for rule in rules)])
+    longest = max([1, *(len(rule) for rule in rules)])
     premises = HOST.full((len(rules), longest), len(conditions))
     for premise, rule in zip(premises, rules, strict=True):
-        premise[: len(rule.conditions)] = [row_of[condition] for condition in rule.conditions]
+        premise[: len(rule)] = [row_of[condition] for condition in rule]
     return Matcher(
         [Comparisons(*kind, group, _as_floats(group)) for kind, group in limits_by_kind.items()],
         HOST.integers([place_of_test[test] for test in tests]),
         HOST.integers([place_of_column[condition.column] for condition in conditions]),
         -HOST.integers([condition.operator in _OPPOSITES for condition in conditions]),
-        -HOST.integers([_gap_passes(columns[it.column], it, gaps_pass) for it in conditions]),
+        -HOST.integers(
+            [gap_passes_condition(columns[it.column], it, gaps_pass) for it in conditions]
+        ),
         premises,
     )
 
@@ -179,12 +181,17 @@ def _comparison(known: KnownColumn, condition: Condition) -> tuple[str, Operator
     return known.name, operator, (limits[0], limits[-1])
 
 
-def _gap_passes(known: KnownColumn, condition: Condition, gaps_pass: bool) -> bool:
+def gap_passes_condition(known: KnownColumn, condition: Condition, gaps_pass: bool) -> bool:
     """Return whether a gap passes a condition. It counts as the typical value, if there is one."""
     if known.typical is None:
         return gaps_pass or condition.operator == "missing"
+    return passes(known, condition, as_number(known, known.typical))
+
+
+def passes(known: KnownColumn, condition: Condition, number: Any) -> bool:
+    """Return whether a known value passes a condition, given its `as_number`."""
     _, operator, limits = _comparison(known, condition)
-    holds = _HOLDS[operator](as_number(known, known.typical), *limits)
+    holds = _HOLDS[operator](number, *limits)
     return bool(holds) != (condition.operator in _OPPOSITES)
 
 

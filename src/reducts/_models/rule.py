@@ -1,9 +1,10 @@
 """The public `Rule` and `Condition`, stated in the user's own column names and values."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from .._table.columns import Value, plural, spelt
+from .._table.columns import Value, percent, plural, spelt
 
 Operator: TypeAlias = Literal["=", "!=", "<=", ">", ">=", "within", "missing", "known"]
 Relation: TypeAlias = Literal["=", ">=", "<="]
@@ -40,19 +41,42 @@ class Condition:
             return ()
         return tuple(self.value) if self.operator == "within" else (self.value,)
 
-    def __str__(self) -> str:
-        if self.operator in ("missing", "known"):
+    def worded(self, unit: str) -> str:
+        """Write the condition with a unit.
+
+        Parameters
+        ----------
+        unit : str
+            The unit of the column's numbers, such as ``"kg"``, or an empty string.
+
+        Returns
+        -------
+        str
+            The text, such as ``weight > 60 kg``.
+        """
+        limits = [with_unit(limit, unit) for limit in self.limits]
+        if not limits:
             return f"{self.column} is {self.operator}"
         if self.operator == "within":
-            return f"{spelt(self.value[0])} < {self.column} <= {spelt(self.value[1])}"
-        return f"{self.column} {self.operator} {spelt(self.value)}"
+            return f"{limits[0]} < {self.column} <= {limits[1]}"
+        return f"{self.column} {self.operator} {limits[0]}"
+
+    def __str__(self) -> str:
+        return self.worded("")
+
+
+def with_unit(value: Value, unit: str) -> str:
+    """Write a value with its unit, as in 60 kg, 5% or $20."""
+    if unit in ("$", "£", "¥"):
+        return unit + spelt(value)
+    return spelt(value) + " " * unit[:1].isalpha() + unit
 
 
 @dataclass(frozen=True)
 class Rule:
     """A decision rule: if all its conditions hold for a row, it concludes a class.
 
-    Its figures count training rows, including those that an earlier rule decides. With
+    Its figures count training rows, and in a list only those that no earlier rule decides. With
     `counts` they count cases. With `sample_weight` they are floats: weights with a mean of 1.
 
     Attributes
@@ -75,6 +99,10 @@ class Rule:
         The number of rows for which the conclusion is true, whether covered or not.
     total : number
         The number of training rows.
+    at_risk : object
+        The class that the rule singles out although it stays a minority, or else None.
+    risk, relative_risk : float or None
+        The share of that class among the covered rows, and its ratio to the share among all others.
     """
 
     conditions: tuple[Condition, ...]
@@ -85,6 +113,9 @@ class Rule:
     support: float
     members: float
     total: float
+    at_risk: Value = None
+    risk: float | None = None
+    relative_risk: float | None = None
 
     @property
     def confidence(self) -> float:
@@ -108,8 +139,14 @@ class Rule:
 
     @property
     def conclusion(self) -> str:
-        """The class as text, after "at least" or "at most" if that applies."""
-        return _RELATIONS[self.relation] + spelt(self.decision)
+        """The class as text, after "at least" or "at most" if that applies, or else the risk."""
+        if self.risk is None or self.relative_risk is None:
+            return _RELATIONS[self.relation] + spelt(self.decision)
+        risk = f"{percent(self.risk, int(0 < self.risk < 0.095))} {spelt(self.at_risk)}"
+        times = float(f"{self.relative_risk:.2g}")
+        if self.kind != "default" and times not in (0, 1, math.inf):
+            risk += f", {times:,g} times the rest"
+        return f"{spelt(self.decision)}: {risk}" if self.decision == self.at_risk else risk
 
     @property
     def text(self) -> str:
@@ -122,9 +159,8 @@ class Rule:
     def __str__(self) -> str:
         if not self.covered:
             return self.text
-        # A rule that is ever wrong must not be rounded up to 100%.
-        percent = min(round(100 * self.confidence), 100 - (self.support < self.covered))
-        return f"{self.text} ({spelt_rows(self.covered)}, {percent}%)"
+        right = f", {percent(self.confidence)}" * (self.risk is None)
+        return f"{self.text} ({spelt_rows(self.covered)}{right})"
 
 
 def spelt_rows(rows: float) -> str:

@@ -5,6 +5,7 @@ Reading checks the whole file, and each fault raises a ValueError that says what
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -19,34 +20,50 @@ from .._table.new_rows.saved_schema import (
 )
 from .._table.new_rows.saved_values import from_json, to_json
 from .._table.new_rows.schema import Schema
-from .._table.options import exact_number
+from .._table.options import exact_number, whole_number
+from .card_model import CardModel
 from .model import Model
 from .rule import ORDERING, Condition, Operator, Relation, Rule, RuleKind, RuleMethod, concluded
+from .term import Term
 
 RULES_FORMAT = 2
 """The version of the layout that is written. Format 1 can still be read."""
+_RULE_FIGURES = "totals", "tallies", "priors", "otherwise", "at_risk"
+_CARD_FIGURES = "labels", "bases", "usual"
 
 
-def model_to_json(model: Model) -> str:
-    """Return the model as JSON text, with one line for each rule."""
-    rules = list(map(_rule_to_json, model.rules))
-    saved = {
-        "format": RULES_FORMAT,
-        "method": model.method,
-        "rules": rules,
-        "totals": model.totals,
-        "tallies": model.tallies,
-        "prior": model.prior,
-        "encoder": schema_to_json(model.schema),
+def model_to_json(model: Model | CardModel) -> str:
+    """Return the model as JSON text, with one line for each rule or term."""
+    if isinstance(model, Model):
+        key, lines = "rules", list(map(_rule_to_json, model.rules))
+        own = {name: getattr(model, name) for name in ("method", *_RULE_FIGURES)}
+    else:
+        key, lines = "terms", list(map(_term_to_json, model.terms))
+        own = {"method": "scorecard"} | {name: getattr(model, name) for name in _CARD_FIGURES}
+    saved = {"format": RULES_FORMAT, "method": own["method"], key: lines, **own}
+    saved |= {"class_weights": model.class_weights, "encoder": schema_to_json(model.schema)}
+    parts = {name: _text(part) for name, part in (saved | {"checksum": _checksum(saved)}).items()}
+    parts[key] = "[" + ",".join(f"\n  {_text(line)}" for line in lines) + "\n ]"
+    return "{" + ",".join(f'\n "{name}": {part}' for name, part in parts.items()) + "\n}\n"
+
+
+def _conditions_to_json(conditions: Sequence[Condition]) -> object:
+    return to_json([[it.column, it.operator, it.value] for it in conditions])
+
+
+def _term_to_json(term: Term) -> dict[str, Any]:
+    steps = {} if term.step is None else {"step": term.step, "steps": term.steps}
+    return {
+        "if": _conditions_to_json(term.conditions),
+        "points": term.points,
+        "for": to_json(term.decision),
+        **steps,
     }
-    parts = {key: _text(part) for key, part in (saved | {"checksum": _checksum(saved)}).items()}
-    parts["rules"] = "[" + ",".join(f"\n  {_text(rule)}" for rule in rules) + "\n ]"
-    return "{" + ",".join(f'\n "{key}": {part}' for key, part in parts.items()) + "\n}\n"
 
 
 def _rule_to_json(rule: Rule) -> dict[str, Any]:
     return {
-        "if": to_json([[it.column, it.operator, it.value] for it in rule.conditions]),
+        "if": _conditions_to_json(rule.conditions),
         "then": to_json([rule.relation, rule.decision]),
         "kind": rule.kind,
         "covered": rule.covered,
@@ -66,13 +83,13 @@ def _checksum(saved: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def model_from_json(content: str | bytes) -> Model:
+def model_from_json(content: str | bytes) -> Model | CardModel:
     """Return the model that the JSON describes, or raise a ValueError that names the fault."""
     try:
         saved = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"it is cut short, or is not JSON ({error})") from None
-    if not isinstance(saved, dict) or not saved.keys() & {"rules", "tallies"}:
+    if not isinstance(saved, dict) or not saved.keys() & {"rules", "tallies", "terms"}:
         raise ValueError("it holds no rules")
     try:
         if (version := saved["format"]) not in (1, RULES_FORMAT):
@@ -81,12 +98,13 @@ def model_from_json(content: str | bytes) -> Model:
                 "upgrade reducts"
             )
         if version == 1:
-            saved |= {"encoder": from_format_1(saved["encoder"]), "prior": 1}
-        model = _parsed(saved, schema_from_json(saved["encoder"]))
+            saved = _from_format_1(saved)
+        parse = _parsed_card if saved["method"] == "scorecard" else _parsed
+        model = parse(saved, schema_from_json(saved["encoder"]))
         # The checksum comes last, since the other checks name the cause more precisely.
         if version != 1 and saved["checksum"] != _checksum(saved):
             raise ValueError("it was changed after it was saved, so its checksum is wrong")
-        _ = model.decide
+        _ = model.decide if isinstance(model, Model) else model.matcher
     except KeyError as error:
         raise ValueError(f"it lacks {error}") from None
     except (TypeError, AttributeError, LookupError, ArithmeticError, RecursionError) as error:
@@ -99,7 +117,9 @@ def _parsed(saved: dict[str, Any], schema: Schema) -> Model:
     method, classes = _one_of(saved["method"], RuleMethod), len(schema.classes)
     totals = [_rows(rows, "each total") for rows in saved["totals"]]
     tallies = [[_rows(rows, "each tally") for rows in case] for case in saved["tallies"]]
-    cases = {"covering": len(saved["rules"]) + 1, "domlem": classes**2}.get(method, 0)
+    cases = {"covering": len(saved["rules"]) + 1, "domlem": classes**2}.get(
+        method, 2 * bool(tallies)
+    )
     if len(tallies) != cases or {len(row) for row in (totals, *tallies)} != {classes}:
         raise ValueError("its tallies do not fit its rules and classes: one was added or removed")
     if not all(totals):
@@ -123,12 +143,70 @@ def _parsed(saved: dict[str, Any], schema: Schema) -> Model:
         return Rule(conditions, decision, relation, kind, covered, support, members, sum(totals))
 
     rules = tuple(rule(*numbered) for numbered in enumerate(saved["rules"], 1))
-    return Model(method, rules, schema, totals, tallies, _rows(saved["prior"], "the prior"))
+    priors = [_rows(prior, "each prior", 1e-9) for prior in saved["priors"]]
+    at_risk = [label if label is None else _label(label, classes) for label in saved["at_risk"]]
+    if len(priors) not in (1, cases) or len(at_risk) not in (0, cases):
+        raise ValueError("its priors or its risks do not fit its rules")
+    weights, otherwise = _class_weights(saved, classes), _label(saved["otherwise"], classes)
+    return Model(
+        method, rules, schema, totals, tallies, priors, weights, otherwise, at_risk
+    ).with_risks()
+
+
+def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """Add what format 1 lacks. It had no prices or risks, and its default was the commonest."""
+    totals = saved["totals"]
+    added = {"priors": [1], "class_weights": [1.0] * len(totals), "at_risk": []}
+    otherwise = max(range(len(totals)), key=totals.__getitem__, default=0)
+    return saved | added | {"otherwise": otherwise, "encoder": from_format_1(saved["encoder"])}
+
+
+def _parsed_card(saved: dict[str, Any], schema: Schema) -> CardModel:
+    """Build a scorecard's model from decoded JSON, and check that its parts fit together."""
+    classes, columns = len(schema.classes), {known.name: known for known in schema.columns.values()}
+    labels = [_label(label, classes) for label in saved["labels"]]
+    bases, (low, high) = ([_number(it, key) for it in saved[key]] for key in ("bases", "usual"))
+    is_complete = len(labels) == 1 if classes == 2 else labels == list(range(classes))
+    if not is_complete or len(bases) != max(len(labels), 1):
+        raise ValueError("its cards do not fit its classes")
+
+    def term(number: int, entry: dict[str, Any]) -> Term:
+        conditions = tuple(_condition(number, columns, parts) for parts in from_json(entry["if"]))
+        points, decision = _number(entry["points"], "points"), from_json(entry["for"])
+        if decision not in ([schema.classes[label] for label in labels] or [None]):
+            raise ValueError(f"term {number} is for an unknown class, {decision!r}")
+        if "step" not in entry:
+            return Term(conditions, points, decision)
+        step, steps = _rows(entry["step"], "each step"), whole_number(entry["steps"], "steps", 1)
+        if not step or steps > 255 or conditions[-1].operator != ">":
+            raise ValueError(f"term {number} has steps that make no sense")
+        return Term(conditions, points, decision, step, steps)
+
+    terms = tuple(term(*numbered) for numbered in enumerate(saved["terms"], 1))
+    return CardModel(terms, schema, labels, bases, _class_weights(saved, classes), (low, high))
+
+
+def _label(label: object, classes: int) -> int:
+    if (found := whole_number(label, "the index of a class")) >= classes:
+        raise ValueError(f"it refers to class {found}, and has only {classes}")
+    return found
+
+
+def _class_weights(saved: dict[str, Any], classes: int) -> list[float]:
+    weights = [_rows(weight, "each class weight") for weight in saved["class_weights"]]
+    if len(weights) != classes or not all(weights):
+        raise ValueError("it needs one class weight above 0 for each class")
+    return weights
+
+
+def _number(number: Any, what: str) -> float:
+    exact_number(number, what)
+    return cast(float, number)
 
 
 def _rows(number: Any, what: str, least: float = 0) -> float:
     """Check a number of rows, which is a float if the rows had sample weights."""
-    if exact_number(number, what) < exact_number(least, what):
+    if _number(number, what) < least:
         raise ValueError(f"{what} must be at least {least}, not {number!r}")
     return cast(float, number)
 

@@ -1,99 +1,83 @@
-"""Moving the thresholds of a rule list from their quantiles to where the classes really change.
+"""Moving a threshold from its quantile to where the classes really change, or to a round number.
 
-If a threshold moves past a row, the row is *mended* if the list now gets it right, and *spoilt* if
-the list now gets it wrong.
+A threshold may move within its *band*: the rows between its neighbours in the pool. Each of those
+rows has a *benefit*, the log-likelihood that the model gains if the row lies below the threshold
+rather than above it.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from .._backend.base import HOST, Array, fetch, to_host
-from .._backend.primitives import take
-from .._table.encoder import Encoder
-from .._table.partition import Codes
-from .candidates import ConditionPool
-from .space import Rows, flagged, flags_of, make_space
-from .trimming import Draft
+from .._backend.base import Array
+from .._table.columns import Column, Value
+from .._table.cuts.bins import numbers_of
 
-_STANDARD_ERRORS = 2
-"""A move must beat chance by this many standard errors, unless it mends all that it could."""
+_WORTH_MOVING = 3
+"""The nats by which a place must beat the quantile, or else it may be better only by chance."""
+_ROUNDING_COST = 1
+"""The most nats to give up for a round number."""
 
 
-def sharpened(
-    encoder: Encoder, codes: Codes, pool: ConditionPool, drafts: Sequence[Draft], case: float
-) -> ConditionPool:
-    """Return a pool with better thresholds for these rules, or `pool` itself if none moves.
+class Threshold(NamedTuple):
+    """The highest code below a threshold, and the number to print if it is a round one."""
 
-    Each threshold moves for all rules at once, and stays between its neighbours in the pool. `case`
-    is the weight of one independent row.
+    high: int
+    value: Value = None
+
+
+def best_threshold(
+    column: Column, band: tuple[int, int], now: int, codes: Array, benefits: Array
+) -> Threshold:
+    """Return the best place for a threshold whose highest code is `now`.
+
+    `band` holds the highest codes of its neighbours. `codes` and `benefits` are those of the rows
+    between them on which the place has any effect.
     """
-    space, highs = pool.space, pool.limits[:, 2].copy()
-    column = cache(lambda a: to_host(take(codes.on, codes.columns[a, :], space.order)))
-    covers = [pool.cover(draft.tests) for draft in drafts]
-    right = _correct_rows(pool, drafts, covers)
-    weights = space.weighing.weights if space.weighing else np.ones(space.size)
-    users = defaultdict(list)
-    for at, draft in enumerate(drafts):
-        for own in set(map(pool.own, draft.tests)):
-            users[own].append(at)
-    for own, places in users.items():
-        attribute, operator, _, high = pool.test(own)
-        if operator != "<=":
-            continue
-        below, above = _neighbours(pool, own, encoder.columns[attribute].size)
-        if above - below <= 2:
-            continue
-        values = column(attribute)
-        near, crossed = flagged((values > below) & (values <= above)), list(covers)
-        for at in places:
-            sides = ((pool.passing(test), pool.own(test) == own) for test in drafts[at].tests)
-            crossed[at] = space.meet(rows ^ near if is_own else rows for rows, is_own in sides)
-        changed = right ^ _correct_rows(pool, drafts, crossed)
-        if not changed & ~right:
-            continue
-        mended, spoilt = (
-            np.bincount(values[flags] - np.int64(below), weights[flags], above - below + 1) / case
-            for flags in (flags_of(changed & rows, space.size) for rows in (~right, right))
-        )
-        highs[own] = below + _best_place(mended, spoilt, high - below)
-    if (highs == pool.limits[:, 2]).all():
-        return pool
-    limits = np.column_stack([pool.limits[:, :2], highs])
-    return replace(pool, space=make_space(codes, limits), limits=limits)
+    levels, inverse = np.unique_inverse(codes)
+    # Place k puts the first k of these levels below. It is any code from starts[k] to stops[k].
+    worth = np.concat([[0.0], np.bincount(inverse, benefits, len(levels)).cumsum()]).round(6)
+    starts = np.maximum(np.concat([[band[0]], levels]), band[0] + 1)
+    stops = np.concat([levels, [band[1]]]) - 1
+    worth[starts > stops] = -np.inf
+    present, best = int(levels.searchsorted(now, side="right")), int(worth.argmax())
+    # At a sharp limit, every row is on the side that suits it. That is not rounded past any row.
+    is_sharp = worth[best] >= benefits[benefits > 0].sum() - 1e-5
+    is_better = worth[best] > worth[present] + (0 if is_sharp else _WORTH_MOVING)
+    place = best if is_better else present
+    is_poor = worth < worth[place] - (0 if is_sharp else _ROUNDING_COST)
+    first = 1 + np.flatnonzero(is_poor[:place]).max(initial=-1)
+    last = place + np.flatnonzero(is_poor[place:]).min(initial=len(worth) - place) - 1
+    middle = Threshold(int(starts[place] + stops[place]) // 2)
+    if not column.is_numeric:
+        return middle
+    return _roundest(column, int(starts[first]), int(stops[last]), middle.high) or middle
 
 
-def _correct_rows(pool: ConditionPool, drafts: Sequence[Draft], covers: Sequence[Rows]) -> Rows:
-    """Return the rows that the list classifies correctly if its rules have these covers."""
-    right = max(classes := pool.space.classes, key=pool.space.weight)
-    for draft, cover in zip(reversed(drafts), reversed(covers), strict=True):
-        right ^= (right ^ classes[draft.label]) & cover
-    return right
+def _roundest(column: Column, first: int, last: int, near: int) -> Threshold | None:
+    """Return the roundest threshold whose highest code lies from `first` to `last`, if any."""
+    low, high, *around = numbers_of(column, [first, last + 1, near, near + 1]).tolist()
+    value = round_between(low, high, sum(around) / 2, column.kind == "whole")
+    if first == last or value is None:
+        return None
+    return Threshold(_code_below(column, value, first, last), value)
 
 
-def _neighbours(pool: ConditionPool, own: int, levels: int) -> tuple[int, int]:
-    """Return the codes of the column's thresholds on either side of this one, or of its ends."""
+def round_between(low: float, high: float, aim: float, is_whole: bool) -> float | None:
+    """Return the roundest number from `low` to just under `high` that is near `aim`, if any."""
+    if not 0 < high - low < math.inf or max(-low, high) > 1e15:
+        return None
+    power = math.ceil(math.log10(high - low)) + 1
+    for step in (factor * 10.0 ** (power - at) for at in range(4) for factor in (1, 0.5)):
+        multiples = round(aim / step) + np.array([0, -1, 1])
+        for value in (float(f"{step * it:.15g}") for it in multiples):
+            if low <= value < high and (not is_whole or value.is_integer()):
+                return int(value) if value.is_integer() else value
+    return None
 
-    def high_of(other: int, otherwise: int) -> int:
-        is_threshold = pool.operators[other : other + 1] == ["<="]
-        is_alike = is_threshold and pool.limits[other, 0] == pool.limits[own, 0]
-        return int(pool.limits[other, 2]) if is_alike else otherwise
 
-    return high_of(own - 1, -1), high_of(own + 1, levels - 1)
-
-
-def _best_place(mended: Array, spoilt: Array, now: int) -> int:
-    """Return the best level for a threshold that is at `now`, which may be `now` itself.
-
-    `mended` and `spoilt` count rows at each level, from one neighbouring threshold to the other.
-    """
-    net, involved = (mended - spoilt).cumsum(), (mended + spoilt).cumsum()
-    gains = ((net - net[now]) * np.sign(HOST.arange(len(net)) - now))[1:-1]
-    # Of places that do equally well, the middle one leaves the widest margins.
-    ties = fetch((gains == (gain := gains.max())).nonzero()[0])
-    place = 1 + int(ties[len(ties) // 2])
-    is_sure = gain**2 >= _STANDARD_ERRORS**2 * abs(involved[place] - involved[now])
-    return place if gain > 0 and (is_sure or np.isclose(gain, mended.sum())) else now
+def _code_below(column: Column, value: float, first: int, last: int) -> int:
+    """Return the highest code from `first` to `last` whose level is at most `value`."""
+    numbers = numbers_of(column, range(first, last + 1))
+    return first + int(numbers.searchsorted(numbers.dtype.type(value), side="right")) - 1

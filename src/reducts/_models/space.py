@@ -9,7 +9,7 @@ integers on the host, so that combining them needs no call to the device.
 
 import functools
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeAlias
@@ -19,10 +19,12 @@ import numpy as np
 from .._backend.base import HOST, Array, Backend, even_slices, fetch, to_host
 from .._backend.bits import count_down, pack, words_for
 from .._backend.executor import run
-from .._backend.primitives import prefix_sums, sort_stably, take, take_cells
+from .._backend.primitives import sort_stably, take, take_cells
 from .._backend.tallies import count
+from .._table.columns import Value
 from .._table.partition import Codes
 from .rule import Operator, Relation, RuleKind
+from .segments import Segments, segments_of
 
 MOST_BITS = 1 << 33
 """The most bits that one collection of row sets may take, which is 1 GiB."""
@@ -37,6 +39,8 @@ class Test(NamedTuple):
     operator: Operator
     low: int
     high: int
+    value: Value = None
+    """The number to print for a threshold, if one was chosen."""
 
 
 class Found(NamedTuple):
@@ -48,14 +52,6 @@ class Found(NamedTuple):
     """The number of rows of each class that it covers."""
     relation: Relation = "="
     kind: RuleKind = "likely"
-
-
-class Induced(NamedTuple):
-    """The rules that a learner found, and the counts that prediction needs."""
-
-    rules: list[Found]
-    tallies: list[list[int]]
-    """The number of training rows of each class, for each case that prediction tells apart."""
 
 
 @dataclass(frozen=True)
@@ -82,11 +78,18 @@ class Space:
     everything: Rows
     order: Array
     """For each row in this order, its position in the table."""
-    weighing: "Weighing | None" = None
-    """How to count the rows, if they have weights."""
+    weights: Array | None
+    """The weight of each row on the host, or None if each is 1."""
+    cases: Array | None
+    """The same for the number of cases of each row."""
+    make_segments: Callable[[], Segments]
     _passing: dict[int, Rows] = field(default_factory=dict)
 
-    @property
+    @functools.cached_property
+    def segments(self) -> Segments:
+        return self.make_segments()
+
+    @functools.cached_property
     def size(self) -> int:
         """The number of rows, for sizing memory. The learners' evidence comes from `weight`."""
         return self.everything.bit_length()
@@ -96,12 +99,15 @@ class Space:
 
         The learners size their sets only here and, under all tests at once, in `counts`.
         """
-        return rows.bit_count() if self.weighing is None else self.weighing.weight(rows)
+        if self.weights is None or not rows:
+            return rows.bit_count()
+        return int(self.weights.dot(flags_of(rows, self.size)))
 
     def counts(self, rows: Rows) -> Array:
         """Return the weight of the rows that pass each test, as a host array of shape (tests,)."""
-        if self.weighing is not None:
-            return self.weighing.counts(rows)
+        if self.weights is not None:
+            members = flags_of(rows, self.size).nonzero()[0]
+            return self.segments.sums(members, self.weights[members])
         on, places = self.on, None
         words = _as_words(rows, self.bits.shape[0])
         if self.bits.shape[0] * self.bits.shape[1] > on.tuning.words_per_call:
@@ -125,53 +131,6 @@ class Space:
 
     def class_counts(self, rows: Rows) -> list[int]:
         return [self.weight(rows & members) for members in self.classes]
-
-
-@dataclass(frozen=True)
-class Weighing:
-    """Counts weighted rows under all tests at once, which bitsets cannot do quickly.
-
-    The limits of the tests cut each attribute's codes into *segments*, and a test passes a run of
-    them. So one histogram of the rows by segment, summed up, serves all tests.
-    """
-
-    on: Backend
-    weights: Array
-    """The weight of each row on the host, as floats, which hold these whole numbers exactly."""
-    own_weights: Array
-    """The same as integers on the device."""
-    segments: Array
-    """The segment of each cell, of shape (attributes in use, rows)."""
-    runs: Array
-    """For each test, its first segment and the one after its last, of shape (2, tests)."""
-    size: int
-    """The number of segments."""
-
-    def weight(self, rows: Rows) -> int:
-        return int(self.weights.dot(flags_of(rows, len(self.weights)))) if rows else 0
-
-    def counts(self, rows: Rows) -> Array:
-        on, members = self.on, self.on.adopt(flags_of(rows, len(self.weights)).nonzero()[0])
-        keys, weights = take(on, self.segments, members, 1), take(on, self.own_weights, members)
-        before = prefix_sums(HOST, to_host(count(on, keys, self.size, weights)))
-        return before[self.runs[1]] - before[self.runs[0]]
-
-
-def _weighing(codes: Codes, order: Array, tests: Array) -> Weighing:
-    """Build the `Weighing` of `tests`, for the rows in this `order`."""
-    on, stride = codes.on, codes.widest + 2
-    weights, attributes = take(on, codes.cases.weights, order), np.unique(tests[:, 0])
-    # Each attribute has a range of keys of its own, so that one search finds all segments.
-    limits = tests[:, 0] * stride + np.array(
-        [tests[:, 1], np.maximum(tests[:, 2] + 1, tests[:, 1])]
-    )
-    edges = np.unique(limits)
-    keys = on.wide(take_cells(on, codes.columns, on.adopt(attributes), order))
-    segments = on.xp.searchsorted(
-        on.adopt(edges), keys + on.adopt(attributes * stride)[:, None], side="right"
-    )
-    runs = edges.searchsorted(limits) + 1
-    return Weighing(on, to_host(weights).astype(float), weights, segments, runs, len(edges) + 1)
 
 
 def flagged(flags: Array) -> Rows:
@@ -206,6 +165,11 @@ def check_bits(sets: int, rows: int, what: str, remedy: str) -> None:
         )
 
 
+def check_conditions(conditions: int, rows: int) -> None:
+    remedy = "pass a subset, or round or group the columns with most values"
+    check_bits(conditions, rows, "possible conditions", remedy)
+
+
 def make_space(codes: Codes, tests: Array, gaps: Array = None) -> Space:
     """Build the bitsets for `tests`, a host array like the one that `code_ranges` returns.
 
@@ -213,8 +177,7 @@ def make_space(codes: Codes, tests: Array, gaps: Array = None) -> Space:
     The rows must then have no weights.
     """
     on, rows = codes.on, codes.labels.shape[0]
-    remedy = "pass a subset, or round or group the columns with most values"
-    check_bits(len(tests), rows, "possible conditions", remedy)
+    check_conditions(len(tests), rows)
     order = sort_stably(on, codes.labels, codes.classes)[1]
     bits = on.empty((words_for(rows), len(tests)), on.xp.int64)
     attributes, slots = map(on.adopt, np.unique_inverse(tests[:, 0]))
@@ -233,5 +196,6 @@ def make_space(codes: Codes, tests: Array, gaps: Array = None) -> Space:
         run(on, fill, even_slices(bits.shape[0], on.large_tile // (256 * len(tests))))
     edges = accumulate(fetch(count(on, codes.labels, codes.classes)), initial=0)
     classes = [(1 << stop) - (1 << start) for start, stop in pairwise(edges)]
-    weighing = None if codes.cases.weights is None else _weighing(codes, order, tests)
-    return Space(on, bits, classes, (1 << rows) - 1, order, weighing)
+    cases = codes.cases.each(lambda vector: to_host(take(on, vector, order)))
+    segments = functools.partial(segments_of, codes, order, tests)
+    return Space(on, bits, classes, (1 << rows) - 1, order, cases.weights, cases.counts, segments)

@@ -20,6 +20,7 @@ _CLEAN_PRICE, _NOISE_PRICE = 0.15, 0.9
 _READABILITY_MARGIN = 0.05
 """Prefer a list with no rule for the commonest class if it costs at most this share more."""
 _PASSES = 3
+_SURE_ODDS, _FEWEST_MENDED = 4, 2
 _REMEMBERED_BITS = 1 << 30
 """Cache the covers of the drafts only if they fit in this many bits."""
 
@@ -105,6 +106,27 @@ def trimmed(
         verdict = judge(kept, kept, penalty_at(verdict.errors) if size > most else 0)
         if len(verdict.worth) == size <= most:
             return [drafts[at] for at in kept]
+
+
+def with_exceptions_first(
+    pool: ConditionPool, drafts: Sequence[Draft], evidence: Evidence
+) -> list[Draft]:
+    """Move to the top each rule that is nearly always right where the rules above it overrule it.
+
+    Merit favours large rules, so a small but certain exception would otherwise come too late.
+    """
+    space, rest, right = pool.space, pool.space.everything, 0
+    first: list[Draft] = []
+    others: list[Draft] = []
+    for draft in drafts:
+        cover, members = pool.cover(draft.tests), space.classes[draft.label]
+        mended = space.weight(cover & ~rest & members & ~right)
+        spoilt = space.weight(cover & right & ~members)
+        is_exception = mended > _SURE_ODDS * spoilt + _FEWEST_MENDED * evidence.unit
+        (first if is_exception else others).append(draft)
+        right |= cover & rest & members
+        rest &= ~cover
+    return first + others
 
 
 def _net_corrections(space: Space, changed: Rows, right: Rows) -> int:

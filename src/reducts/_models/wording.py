@@ -5,7 +5,7 @@ A *level* is one of a column's distinct values, and its *code* is its index amon
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 
@@ -25,7 +25,9 @@ def worded(
     classes, rows = encoder.decision.values(), sum(totals)
     # At-least and at-most rules are defined on observed values, so theirs are not rounded.
     is_observed = any(rule.relation != "=" for rule in found)
-    condition = cache(lambda test: _condition(encoder, bins.get(test.attribute), test, is_observed))
+    condition = cache(
+        lambda test: condition_of(encoder, bins.get(test.attribute), test, is_observed)
+    )
 
     def figures(label: int, counts: list[int], relation: Relation) -> tuple[float, ...]:
         true = concluded(relation, label)
@@ -40,19 +42,19 @@ def worded(
     ]
 
 
-def _condition(encoder: Encoder, bins: Bins | None, test: Test, is_observed: bool) -> Condition:
+def condition_of(encoder: Encoder, bins: Bins | None, test: Test, is_observed: bool) -> Condition:
     """Return the `Condition` for a test.
 
     With `is_observed`, a threshold is a value that some row has, not a round number between two.
     """
-    attribute, operator, low, high = test
+    attribute, operator, low, high, value = test
     name, column = encoder.name_of(attribute), encoder.columns[attribute]
     if operator in ("missing", "known"):
         return Condition(name, operator)
     if bins is not None:
         return _in_bin(name, column, bins, low)
     if operator in ("<=", ">") and not is_observed:
-        return Condition(name, operator, threshold(column, high))
+        return Condition(name, operator, threshold(column, high) if value is None else value)
     if operator in ("=", "!=") and not _is_continuous(encoder, attribute):
         return Condition(name, operator, column.values([low])[0])
     return Condition(name, operator, level_of(column, low if operator == ">=" else high))
@@ -95,20 +97,20 @@ def threshold(column: Column, code: int) -> Value:
     if column.kind == "whole" and upper - lower <= 1:
         return level_of(column, code)
     if 0 < (half := upper / 2 - lower / 2) < math.inf:
-        cut = round(lower + half, -math.floor(math.log10(half)))
-        if pair[0] <= np.asarray(cut, pair.dtype) < pair[1]:
-            return int(cut) if cut.is_integer() and abs(cut) < 1e15 else cut
+        # The roundest number between the two, which at last is as fine as half their distance.
+        finest = -math.floor(math.log10(half))
+        for cut in (round(lower + half, digits) for digits in range(finest - 2, finest + 1)):
+            if pair[0] < np.asarray(cut, pair.dtype) < pair[1]:
+                return int(cut) if cut.is_integer() and abs(cut) < 1e15 else cut
     return midway(column, [code + 1], "").cuts[0]
 
 
-def measured_or_not(
-    encoder: Encoder, found: Sequence[Found], rules: Sequence[Rule]
-) -> dict[int, bool]:
+def measured_or_not(encoder: Encoder, conditions: Iterable[Condition]) -> dict[int, bool]:
     """Return, for each attribute in use, whether it is compared by number rather than by level."""
-    operators = defaultdict(set)
-    for codes, rule in zip(found, rules, strict=True):
-        for test, condition in zip(codes.tests, rule.conditions, strict=True):
-            operators[test.attribute].add(condition.operator)
+    by_name = defaultdict(set)
+    for condition in conditions:
+        by_name[condition.column].add(condition.operator)
+    operators = dict(zip(encoder.find(list(by_name), "subset"), by_name.values(), strict=True))
 
     def needs_no_levels(attribute: int) -> bool:
         used, column = operators[attribute], encoder.known(attribute).column

@@ -74,12 +74,12 @@ def working(
     backend: BackendName,
     device: Device,
     client: Client = None,
-    continuous: Literal["refuse", "cut"] = "refuse",
+    continuous: Literal["refuse", "cut", "keep"] = "refuse",
 ) -> Iterator[Job]:
     """Encode the input, choose where to compute, and yield the `Job` under a progress bar.
 
     `name` labels the progress bar. `continuous` says whether a decision that holds amounts rather
-    than classes is refused or cut into quintiles.
+    than classes is refused, cut into quintiles or kept.
     """
     if isinstance(X, Table) and y is not None:
         raise TypeError("a Table holds its decision already: leave y out, and name each option")
@@ -87,7 +87,8 @@ def working(
         try:
             table = X if isinstance(X, Table) else make_table(X, y, backend, device, client)
             table = table_in_classes(table) if continuous == "cut" else table
-            table._stored.encoder.require_classes()
+            if continuous != "keep":
+                table._stored.encoder.require_classes()
         except NeedsOption as error:
             if isinstance(X, Table):
                 raise

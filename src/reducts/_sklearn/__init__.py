@@ -1,1 +1,1 @@
-"""The scikit-learn estimators: `ReductSelector` wraps `reduce`, and `RuleClassifier` `rules`."""
+"""The scikit-learn estimators, which wrap `reduce`, `rules` and `scorecard`."""

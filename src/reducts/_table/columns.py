@@ -207,6 +207,13 @@ def plural(number: int, noun: str, nouns: str = "") -> str:
     return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
 
 
+def percent(share: float, digits: int = 0) -> str:
+    """A share in per cent, with more digits if it would otherwise pass for none or for all."""
+    while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 6:
+        digits += 1
+    return f"{share:.{digits:d}%}"
+
+
 def seldom_repeat(values: int, rows: int) -> bool:
     """Whether this many distinct numbers, taken as categories, would tell rows apart by chance."""
     if values > 16:

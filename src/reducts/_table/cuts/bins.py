@@ -102,6 +102,12 @@ def numbers_of(column: Column, ranks: Sequence[int] | None = None) -> Array:
     return np.asarray(values, dtype=kind if kind in ("float16", "float32") else float)
 
 
+def weighted_quantiles(weights: Array, shares: Sequence[float] | Array) -> Array:
+    """Return the first level at which the running sum of `weights` reaches each share of it all."""
+    below = weights.cumsum()
+    return below.searchsorted(np.array(shares) * below[-1])
+
+
 def level_of(column: Column, code: int) -> Value:
     """Return the value of a code. A float32 gets its shortest spelling: 0.1, not 0.100000001."""
     if column.kind == "fractional" and (number := numbers_of(column, [code])).dtype == "float32":
