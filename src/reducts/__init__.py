@@ -15,8 +15,11 @@ from ._methods.catalogue import METHODS, reduce
 from ._methods.exact import Verdict, all_reducts, core, minimum_reduct, verify
 from ._methods.greedy import dependency, greedy
 from ._models.induction import rules
+from ._models.loading import load
 from ._models.rule import Condition, Rule
-from ._models.rule_set import RuleSet, load
+from ._models.rule_set import RuleSet
+from ._models.scorecard import Scorecard, scorecard
+from ._models.term import Term
 from ._nominal.discernibility import DiscernibilityHash, discernibility_hash
 from ._nominal.fsdh import fsdh
 from ._nominal.mfdr import mfdr
@@ -29,6 +32,7 @@ from ._ordered.handr import handr, wind
 from ._ordered.incremental import IncrementalHANDR
 from ._pickling import _blank as _blank
 from ._pickling import pickled_by_name as _pickled_by_name
+from ._report.report import Report, report
 from ._search.result import Reduct, Selection, Step
 from ._selection.select import select
 from ._table.new_rows.concerns import NewRowsWarning
@@ -37,6 +41,8 @@ from ._version import __version__ as __version__
 
 if TYPE_CHECKING:
     from ._sklearn.classifier import RuleClassifier as RuleClassifier
+    from ._sklearn.scorecards import ScorecardClassifier as ScorecardClassifier
+    from ._sklearn.scorecards import ScorecardRegressor as ScorecardRegressor
     from ._sklearn.selector import ReductSelector as ReductSelector
     from ._studies.comparison import Comparison as Comparison
     from ._studies.comparison import Friedman as Friedman
@@ -54,12 +60,15 @@ __all__ = [
     "IncrementalHANDR",
     "NewRowsWarning",
     "Reduct",
+    "Report",
     "Rule",
     "RuleSet",
+    "Scorecard",
     "Selection",
     "StableRanking",
     "Step",
     "Table",
+    "Term",
     "Verdict",
     "all_reducts",
     "approximations",
@@ -80,7 +89,9 @@ __all__ = [
     "quality",
     "read",
     "reduce",
+    "report",
     "rules",
+    "scorecard",
     "select",
     "settings",
     "stable_ranking",
@@ -96,6 +107,8 @@ for _public in map(globals().get, __all__):
 _ON_DEMAND = {
     "ReductSelector": ("_sklearn.selector", ["sklearn"], "sklearn"),
     "RuleClassifier": ("_sklearn.classifier", ["sklearn"], "sklearn"),
+    "ScorecardClassifier": ("_sklearn.scorecards", ["sklearn"], "sklearn"),
+    "ScorecardRegressor": ("_sklearn.scorecards", ["sklearn"], "sklearn"),
     "compare": ("_studies.running", ["sklearn", "pandas"], "studies"),
     "Comparison": ("_studies.comparison", ["scipy", "pandas"], "studies"),
     "Friedman": ("_studies.comparison", ["scipy", "pandas"], "studies"),

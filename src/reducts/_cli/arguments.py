@@ -24,7 +24,9 @@ def parser() -> argparse.ArgumentParser:
         epilog = "COLUMNS are names, or positions from 0, separated by commas."
         sub = commands.add_parser(name, help=purpose, description=purpose, epilog=epilog)
         if name == "predict":
-            sub.add_argument("rules", help="a file that reducts rules --save wrote")
+            sub.add_argument(
+                "rules", help="a file that reducts rules or scorecard wrote with --save"
+            )
         if name != "demo":
             _file_arguments(sub)
         if name not in ("demo", "predict"):
@@ -56,17 +58,20 @@ def parser() -> argparse.ArgumentParser:
         if option.kind and option not in MEASURE_OPTIONS:
             _flag(reduce, option, [name for name, it in CATALOGUE.items() if option in it.options])
     rules = command("rules", "explain the decision as rules")
-    _columns(rules, "--subset", "use only these")
-    rules.add_argument("--select", action="store_true", help="use only what reduce chooses")
-    _option(rules, "--save FILE", "write the rules as JSON, for predict")
-    predict = command("predict", "score new rows with saved rules")
-    _option(predict, "--output FILE", "the rows with class, confidence and rule; else printed")
+    scorecard = command("scorecard", "explain the decision as points that add up")
+    _option(scorecard, "--max-conditions N", "the most conditions in all terms", type=int)
+    for model in (rules, scorecard):
+        _model_arguments(model)
+    predict = command("predict", "score new rows with saved rules or a saved scorecard")
+    _option(predict, "--output FILE", "the rows with class and probabilities; else printed")
     unknown = "score even a column whose words are mostly not training's"
     predict.add_argument("--allow-unknown", action="store_true", help=unknown)
-    report = command("report", "write the columns, the rules and their accuracy as a web page")
+    report = command("report", "write the columns, the models and how well they do as a web page")
     _option(report, "--output FILE", "the HTML file", required=True)
     _columns(report, "--exclude", "never choose these")
     report.add_argument("--max-attributes", type=int, metavar="N")
+    for priced in (rules, scorecard, report):
+        _option(priced, "--class-weight CLASS=PRICE,...", 'the prices of errors, or "balanced"')
     command("describe", "show how a table is understood")
     command("core", "list the columns that every reduct holds")
     every = command("all", "list every reduct, one per line")
@@ -79,6 +84,14 @@ def parser() -> argparse.ArgumentParser:
     _columns(conflicts, "--subset", "all by default")
     command("demo", "run the reducers on built-in tables")
     return root
+
+
+def _model_arguments(command: argparse.ArgumentParser) -> None:
+    _columns(command, "--subset", "use only these")
+    command.add_argument("--select", action="store_true", help="use only what reduce chooses")
+    _option(command, "--save FILE", "write the model as JSON, for predict")
+    _option(command, "--sql TABLE", "print the model as a query on that table")
+    command.add_argument("--dialect", help="for --sql, such as sqlite, duckdb or postgres")
 
 
 def _rule_arguments(command: argparse.ArgumentParser) -> None:

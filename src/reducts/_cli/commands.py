@@ -16,15 +16,18 @@ from .._backend.advice import advising_flags
 from .._backend.choice import require
 from .._files import FILE_OPTIONS, load
 from .._files.read import as_table
-from .._files.replacing import check_destination, write_whole
+from .._files.replacing import check_destination
 from .._methods.catalogue import MethodName, reduce
 from .._methods.exact import all_reducts, core, verify
-from .._models import rule_set
 from .._models.induction import rules
+from .._models.loading import load as load_model
+from .._models.rule_set import RuleSet
 from .._models.saving import model_to_json
+from .._models.scorecard import Scorecard, scorecard
 from .._ordered.conflict_report import conflict_report
 from .._report.description import left_out
 from .._report.display import one_line
+from .._report.report import Report, report
 from .._search.result import FORMAT_VERSION, as_json
 from .._table.columns import plural
 from .._table.new_rows.concerns import Concern
@@ -38,7 +41,7 @@ if TYPE_CHECKING:
     from .._files.loaded import Loaded
 
 _TABLE_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx", ".parquet")
-_ENDINGS = {"rules": (".json",), "report": (".html", ".htm")}
+_ENDINGS = {"rules": (".json",), "scorecard": (".json",), "report": (".html", ".htm")}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -102,13 +105,13 @@ def _run(arguments: Namespace) -> int:
         _print(table)
     elif arguments.command == "reduce":
         _reduce(arguments, loaded, table, options)
-    elif arguments.command == "rules":
-        _rules(arguments, table, options)
+    elif arguments.command in ("rules", "scorecard"):
+        _model(arguments, table, options)
     elif arguments.command == "report":
         _report(arguments, table, options)
     elif arguments.command == "conflicts":
-        report = conflict_report(table, **options)
-        _print(_json(report.to_dict()) if arguments.json else report)
+        conflicts = conflict_report(table, **options)
+        _print(_json(conflicts.to_dict()) if arguments.json else conflicts)
     elif arguments.command == "verify":
         verdict = verify(table, **options)
         with suppress(BrokenPipeError):
@@ -143,7 +146,7 @@ def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[
 
     result = reduce(table, method=_method(arguments), **options)
     where = {"backend": arguments.backend, "device": arguments.device}
-    report = conflict_report(table, **where) if arguments.conflicts else None
+    conflicts = conflict_report(table, **where) if arguments.conflicts else None
     if arguments.output:
         names = loaded.names
         decisions = table._stored.encoder.options.decisions
@@ -153,20 +156,33 @@ def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[
         cells = loaded.cells([names[at] for at in kept + decisions])
         write_frame(cells, loaded, Path(arguments.output))
     if arguments.json:
-        _print(_json(result.to_dict() | ({"conflicts": report.to_dict()} if report else {})))
+        _print(_json(result.to_dict() | ({"conflicts": conflicts.to_dict()} if conflicts else {})))
     else:
-        _print(f"{result}\n\n{report}" if report else result)
+        _print(f"{result}\n\n{conflicts}" if conflicts else result)
 
 
-def _rules(arguments: Namespace, table: Table, options: dict[str, Any]) -> None:
+def _model(arguments: Namespace, table: Table, options: dict[str, Any]) -> None:
+    """Learn rules or a scorecard."""
+    if arguments.sql and arguments.json:
+        raise ValueError("give --sql or --json, not both")
+    if arguments.dialect and not arguments.sql:
+        raise ValueError("--dialect is for --sql")
     if arguments.select:
         if arguments.subset:
             raise ValueError("give --subset or --select, not both")
         options["subset"] = reduce(table).indices
-    model = rules(table, method=arguments.method or "covering", **options)
+    model: RuleSet | Scorecard
+    if arguments.command == "scorecard":
+        model = scorecard(table, **options)
+    else:
+        model = rules(table, method=arguments.method or "covering", **options)
     if arguments.save:
         model.save(arguments.save)
-    _print(model_to_json(model._model).rstrip() if arguments.json else model)
+    if arguments.sql:
+        query = model.to_sql(arguments.sql, dialect=arguments.dialect) + ";"
+        _print("\n".join(map(one_line, query.split("\n"))) if sys.stdout.isatty() else query)
+    else:
+        _print(model_to_json(model._model).rstrip() if arguments.json else model)
 
 
 def _predict(arguments: Namespace) -> None:
@@ -180,7 +196,7 @@ def _predict(arguments: Namespace) -> None:
         for concern in concerns:
             _note(concern.text)
 
-    model, hints = rule_set.load(arguments.rules), Hints(**_file_options(arguments))
+    model, hints = load_model(arguments.rules), Hints(**_file_options(arguments))
     score = partial(model._score, backend=arguments.backend, device=arguments.device, tell=tell)
     destination = Path(arguments.output) if arguments.output else None
     with _until_the_pipe_closes():
@@ -190,13 +206,8 @@ def _predict(arguments: Namespace) -> None:
 
 
 def _report(arguments: Namespace, table: Table, options: dict[str, Any]) -> None:
-    from .._report.figures import findings
-    from .._report.page import page
-
-    keys = options.keys() & {"include", "exclude", "max_attributes"}
-    choosing = {key: options.pop(key) for key in keys}
-    found = findings(table, choosing, options | {"method": arguments.method or "covering"})
-    write_whole(Path(arguments.output), page(found, Path(arguments.file).name).encode())
+    found = report(table, method=arguments.method or "covering", **options)
+    Report(found._found, Path(arguments.file).name).save(arguments.output)
     _print(one_line(f"Wrote {arguments.output}."))
 
 

@@ -6,28 +6,33 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
 import polars as pl
 
+from .._backend.base import Array, fetch
 from .._files.formats import open_file
 from .._files.lines import open_lines
 from .._files.loaded import Hints, Loaded
 from .._files.new_rows import as_new_rows
 from .._files.replacing import drafted
 from .._files.writing import CodedColumn, as_text, separator_for, write_frame, write_lines
-from .._models.rule_set import RuleSet, Scored
+from .._models.predictor import Scored
+from .._models.ramps import tidy
+from .._models.rule_set import RuleSet
+from .._models.scorecard import Scorecard
 from .._report.display import one_line
 from .._table.columns import spelt
 from .._table.new_rows.concerns import Concern
 from .._table.source import Source
 
 Score: TypeAlias = Callable[[Source], Scored]
-_CONFIDENCE_STEPS = 10_000
+_STEPS = 10_000
 
 
 def score_file(
-    model: RuleSet, path: Path, hints: Hints, destination: Path | None, score: Score
+    model: RuleSet | Scorecard, path: Path, hints: Hints, destination: Path | None, score: Score
 ) -> int:
-    """Write all cells as they are spelt, then the class, its confidence and the rule.
+    """Write all cells as they are spelt, then the class, its reason and the probabilities.
 
     Without a destination they go to standard output. Gives the number of rows.
     """
@@ -67,22 +72,37 @@ def _print(frame: pl.DataFrame, loaded: Loaded) -> None:
     print("\n".join(map(one_line, text.split("\n"))) if sys.stdout.isatty() else text)
 
 
-def _added(model: RuleSet, found: Scored, names: Sequence[str]) -> list[CodedColumn]:
-    """The three columns of results, under names that differ from the file's own `names`."""
+def _added(model: RuleSet | Scorecard, found: Scored, names: Sequence[str]) -> list[CodedColumn]:
+    """The columns of results, under names that differ from the file's own `names`."""
 
-    def named(name: str, values: Sequence[object]) -> pl.Series:
+    def column(name: str, values: Sequence[object], positions: Array) -> CodedColumn:
         while name in names:
             name += " (new)"
-        return pl.Series(name, values)
+        return CodedColumn(pl.Series(name, values), positions)
 
-    shares = [step / _CONFIDENCE_STEPS for step in range(_CONFIDENCE_STEPS + 1)]
-    steps = (found.confidences * _CONFIDENCE_STEPS).round().astype("uint32")
+    def numbers(name: str, values: Array) -> CodedColumn:
+        distinct, positions = np.unique_inverse(values)
+        return column(name, [float(tidy(it)) for it in fetch(distinct)], positions)
+
+    def share(name: str, values: Array) -> CodedColumn:
+        shares = [step / _STEPS for step in range(_STEPS + 1)]
+        return column(name, shares, (values * _STEPS).round().astype("uint32"))
+
+    predicted, classes = f"predicted {model.target}", list(map(spelt, model.classes))
+    if not classes:
+        return [numbers(predicted, found.predictions)]
+    own = np.take_along_axis(found.probabilities, found.predictions[:, None], 1)[:, 0]
+    if isinstance(model, RuleSet):
+        reason = column("rule", [rule.text for rule in model._reasons()], found.reasons)
+        rare = int(np.argmin(model._model.totals[::-1]) == 0)
+    else:
+        reason, rare = numbers("points", found.reasons), model._model.labels[0]
+    shown = [rare] if len(classes) == 2 else range(len(classes))
     return [
-        CodedColumn(
-            named(f"predicted {model.target}", list(map(spelt, model.classes))), found.labels
-        ),
-        CodedColumn(named("confidence", shares), steps),
-        CodedColumn(named("rule", [rule.text for rule in model._reasons()]), found.reasons),
+        column(predicted, classes, found.predictions),
+        share("confidence", own),
+        reason,
+        *(share(f"probability of {classes[at]}", found.probabilities[:, at]) for at in shown),
     ]
 
 

@@ -14,7 +14,7 @@ from .._table.options import ROW_OPTIONS
 _PLAIN_OPTIONS = (
     *(option.name for option in METHOD_OPTIONS if option.kind),
     *("backend", "device", "measure", "max_size", "top"),
-    *("max_rules", "max_length", "min_support", "kind", "threshold"),
+    *("max_rules", "max_length", "min_support", "kind", "threshold", "max_conditions"),
 )
 """Those whose values go from the parser to the library as they are."""
 
@@ -81,6 +81,10 @@ class Words:
         given = vars(arguments)
         options = {key: given.get(key) for key in _PLAIN_OPTIONS}
         options |= {key: self.columns(given.get(key)) for key in ("include", "exclude", "subset")}
+        if (prices := given.get("class_weight")) not in (None, "balanced"):
+            named = (it.rpartition("=") for it in _split(prices))
+            prices = {value.strip(): _number(price, "--class-weight") for value, _, price in named}
+        options["class_weight"] = prices
         if given.get("weights"):
             if arguments.weights[0] in self.names:
                 raise ValueError(

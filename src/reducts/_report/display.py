@@ -1,14 +1,15 @@
-"""A short report with a table in it, as plain text or as HTML."""
+"""What a result prints: a title, a table and notes, as plain text or as HTML."""
 
-import html
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from .._table.columns import percent
 
 _MOST_LINES = 60
 
 
 @dataclass(frozen=True)
-class Report:
+class Printout:
     title: str
     header: Sequence[str]
     lines: Sequence[Sequence[str]]
@@ -23,16 +24,13 @@ class Report:
         return "\n".join(map(one_line, [self.title, *(rows if self.lines else []), *self.notes]))
 
     def html(self) -> str:
-        def row(tag: str, cells: Sequence[str]) -> str:
-            opening = f'<{tag} style="text-align:left">'
-            return f"<tr>{''.join(f'{opening}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+        # The templates use `one_line`, so importing them earlier would be circular.
+        from .rendering import rendered
 
-        rows = row("th", self.header) + "".join(row("td", line) for line in self._shown())
-        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
-        table = f"<table>{rows}</table>" if self.lines else ""
-        # The classes keep notebooks from typesetting names that hold dollar signs.
-        title = f"<p><b>{html.escape(self.title)}</b></p>"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{title}{table}{notes}</div>'
+        lines, notes = self._shown(), self.notes
+        return rendered(
+            "printout.html", title=self.title, header=self.header, lines=lines, notes=notes
+        )
 
     def _shown(self) -> Sequence[Sequence[str]]:
         """The lines, with the middle of a long table left out."""
@@ -53,11 +51,19 @@ def figure(number: float) -> str:
     return f"{number:,}" if isinstance(number, int) else f"{number:.6g}"
 
 
-def percent(share: float, digits: int = 0) -> str:
-    """A share in per cent, with more digits if it would otherwise pass for none or for all."""
-    while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 6:
-        digits += 1
-    return f"{share:.{digits}%}"
+def amount(number: float) -> str:
+    """A measured number, to three digits or to a whole number."""
+    return f"{number:,.0f}" if 100 <= abs(number) < 1e15 else f"{number:.3g}"
+
+
+def rate(share: float) -> str:
+    """A share in per cent, with a decimal if it is small."""
+    return percent(share, int(0 < share < 0.095))
+
+
+def up_to_one(score: float) -> str:
+    """A score to three decimals, which say 1 only if it is perfect."""
+    return f"{score if score > 1 - 1e-12 else min(score, 0.999):z.3f}"
 
 
 def one_line(cell: str) -> str:

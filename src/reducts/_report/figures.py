@@ -1,100 +1,113 @@
-"""The figures of the web page: chosen columns, rules, and accuracy on rows held back."""
+"""How well a model did on the rows held back. Every figure weighs the rows.
 
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+Each fold has a model of its own, so rows are ranked only against others of their fold.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from .._backend.base import HOST, Array, fetch, to_host
-from .._methods.catalogue import reduce
-from .._models.induction import rules
-from .._models.rule_set import RuleSet
-from .._search.result import Reduct
-from .._table.changes import select_rows
-from .._table.columns import Column, spelt
-from .._table.cuts.bins import level_of
-from .._table.encoded import Encoded, as_source
-from .._table.expansion import with_counts_expanded
-from .._table.partition import count_by_class
-from .._table.placement import in_memory
-from .._table.table import Table, table_in_classes, table_of
-from .folds import fold_of_each_row
+from .._backend.base import Array
+from .._table.cuts.bins import weighted_quantiles
+from .held_back import Forecast, Outcomes
 
-FOLDS, _BINS, _MOST_LEVELS = 5, 5, 10
+_CALIBRATION_CUTS = [0.25, 0.5, 0.75, 0.9, 0.97]
+"""The shares of the rows at which they are parted, closer where the risk is high."""
+_FEWEST_IN_A_BAND = 20
 
 
-@dataclass(frozen=True)
-class Findings:
-    table: Table
-    chosen: Reduct
-    rules: RuleSet
-    rates: dict[str, list[tuple[str, list[int]]]]
-    """For each chosen column, the rows of each class by level or bin."""
-    confusion: Array
-    """The rows held back, counted by their true class and by the class that the rules give."""
-    guesses: Array
-    """The same for always guessing the commonest class."""
+class Band(NamedTuple):
+    """Rows of which a model said about the same."""
+
+    rows: float
+    said: float
+    happened: float
 
 
-def findings(table: Table, choosing: dict[str, Any], inducing: dict[str, Any]) -> Findings:
-    """Fit on all rows, and again within each fold to measure the accuracy.
+def scores_of(folds: Sequence[Forecast]) -> dict[str, float]:
+    """Return the figures that `Report.scores` documents."""
+    truth, predictions = _joined(folds)
+    if truth.classes:
+        counts = confusion(folds)
+        return {
+            "accuracy": float(counts.trace() / counts.sum()),
+            "balanced_accuracy": float((counts.diagonal() / counts.sum(1)).mean()),
+            "auc": _auc(folds),
+        }
+    errors = abs(predictions - truth.values)
+    deviations = truth.values - np.average(truth.values, weights=truth.weights)
+    order = errors.argsort()
+    return {
+        "r2": float(1 - truth.weights @ errors**2 / (truth.weights @ deviations**2)),
+        "typical_error": float(errors[order][weighted_quantiles(truth.weights[order], [0.5])[0]]),
+    }
 
-    `choosing` holds the options of `reduce`, and `inducing` those of `rules`.
+
+def confusion(folds: Sequence[Forecast]) -> Array:
+    """Count the rows by their true class, and by the class that the model named."""
+    truth, predictions = _joined(folds)
+    size = len(truth.classes)
+    cells = truth.values.astype(int) * size + predictions
+    return np.bincount(cells, truth.weights, size**2).reshape(size, size)
+
+
+def gains(folds: Sequence[Forecast], label: int, shares: Array) -> Array:
+    """Return the share of a class that lies in each of these top shares of the rows.
+
+    Rows of equal probability are in no order, so a part of them holds that part of their members.
     """
-
-    def fit(rows: Table) -> tuple[Reduct, RuleSet]:
-        chosen = reduce(rows, **choosing)
-        return chosen, rules(rows, subset=chosen.indices, **inducing)
-
-    table = table_in_classes(table)
-    stored, classes = with_counts_expanded(in_memory(table._stored), "a report"), table.classes
-    if stored.encoder.rows < 2 * FOLDS or len(classes) < 2:
-        raise ValueError(f"a report needs at least {2 * FOLDS} rows and two classes to test on")
-    chosen, model = fit(table)
-    labels, label_of = to_host(stored.labels), {value: at for at, value in enumerate(classes)}
-    folds = fold_of_each_row(stored, FOLDS, np.random.default_rng(0))
-    confusion, guesses = np.zeros((2, len(classes), len(classes)), int)
-    weights = (
-        HOST.full(len(labels), 1) if stored.cases.weights is None else to_host(stored.cases.weights)
-    )
-    for fold in range(FOLDS):
-        held, learnt = (folds == fold).nonzero()[0], (folds != fold).nonzero()[0]
-        found = fit(table_of(select_rows(stored, learnt)))[1]
-        predicted = found._score(as_source(stored), None, None, tell=lambda _: None).labels[held]
-        places = np.array([label_of[value] for value in found.classes])
-        np.add.at(confusion, (labels[held], places[predicted]), weights[held])
-        np.add.at(guesses, (labels[held], label_of[found.default.decision]), weights[held])
-    attributes = stored.encoder.find(chosen.indices, "subset")
-    rates = {stored.encoder.name_of(a): _class_counts(stored, a) for a in attributes}
-    return Findings(table, chosen, model, rates, confusion, guesses)
+    caught, total = np.zeros(len(shares)), 0
+    for fold in folds:
+        members, others = (np.r_[0, it[::-1].cumsum()] for it in _by_probability(fold, label))
+        rows = members + others
+        caught += np.interp(shares * rows[-1], rows, members)
+        total += members[-1]
+    return caught / total
 
 
-def _class_counts(table: Encoded, attribute: int) -> list[tuple[str, list[int]]]:
-    column, classes = table.encoder.columns[attribute], table.encoder.decision.size
-    codes, labels = HOST.wide(to_host(table.codes[attribute, :])), to_host(table.labels)
-    counts = count_by_class(
-        HOST, codes, column.size + 1, labels, classes, table.cases.each(to_host).weights
-    ).T
-    is_long = column.size > _MOST_LEVELS and table.encoder.is_ordinal(attribute)
-    groups = [*(_by_bin if is_long else _by_level)(column, counts[:-1]), ("(missing)", counts[-1])]
-    return [(name, fetch(rows)) for name, rows in groups if rows.any()]
+def calibration(folds: Sequence[Forecast], label: int | None) -> list[Band]:
+    """Compare what the model said with what happened, from its highest forecasts to its lowest.
+
+    That is the number, or the probability of a class. Without `label` it is the class named.
+    """
+    truth, said = _joined(folds)
+    happened = truth.values
+    if truth.classes:
+        labels = said if label is None else np.full(len(said), label)
+        probabilities = np.concat([fold.probabilities for fold in folds])
+        said, happened = probabilities[np.arange(len(said)), labels], truth.values == labels
+    inverse = np.unique_inverse(said).inverse_indices
+    cuts = [cut for cut in _CALIBRATION_CUTS if (1 - cut) * len(said) >= _FEWEST_IN_A_BAND]
+    tops = weighted_quantiles(np.bincount(inverse, truth.weights), cuts)
+    bands = tops.searchsorted(inverse)
+    sums = (np.bincount(bands, truth.weights * it).tolist() for it in (1, said, happened))
+    found = [Band(rows, a / rows, b / rows) for rows, a, b in zip(*sums, strict=True) if rows]
+    return found[::-1]
 
 
-def _by_level(column: Column, counts: Array) -> list[tuple[str, Array]]:
-    """The class counts of the commonest levels, and of all others together."""
-    commonest = (-counts.sum(1)).argsort(kind="stable")
-    shown, rest = sorted(fetch(commonest[:_MOST_LEVELS])), commonest[_MOST_LEVELS:]
-    groups = list(zip(map(spelt, column.values(shown)), counts[shown], strict=True))
-    return [*groups, (f"({len(rest):,} others)", counts[rest].sum(0))]
+def _joined(folds: Sequence[Forecast]) -> tuple[Outcomes, Array]:
+    """Return the truth and the predictions of all folds, end to end."""
+    values = np.concat([fold.truth.values for fold in folds])
+    weights = np.concat([fold.truth.weights for fold in folds])
+    predictions = np.concat([fold.predictions for fold in folds])
+    return Outcomes(values, weights, folds[0].truth.classes), predictions
 
 
-def _by_bin(column: Column, counts: Array) -> list[tuple[str, Array]]:
-    """The class counts of an ordered column, in bins of about equal size."""
-    below = counts.sum(1).cumsum()
-    tops = below.searchsorted(below[-1] * np.arange(1, _BINS) / _BINS)
-    tops = sorted({min(top, column.size - 2) for top in fetch(tops)})
-    cuts = [spelt(level_of(column, top)) for top in tops]
-    inner = [f"over {low}, to {high}" for low, high in pairwise(cuts)]
-    sums = np.add.reduceat(counts, [0, *(top + 1 for top in tops)])
-    return list(zip([f"up to {cuts[0]}", *inner, f"over {cuts[-1]}"], sums, strict=True))
+def _by_probability(fold: Forecast, label: int) -> tuple[Array, Array]:
+    """Weigh the members of a class, and the other rows, at each probability of it, ascending."""
+    inverse = np.unique_inverse(fold.probabilities[:, label]).inverse_indices
+    is_member, weights = fold.truth.values == label, fold.truth.weights
+    return np.bincount(inverse, weights * is_member), np.bincount(inverse, weights * ~is_member)
+
+
+def _auc(folds: Sequence[Forecast]) -> float:
+    """How often a member of a class ranks above another row, as a mean over the classes."""
+    shares = []
+    for label in range(len(folds[0].truth.classes)):
+        in_order = pairs = 0.0
+        for members, others in (_by_probability(fold, label) for fold in folds):
+            in_order += members @ (others.cumsum() - others / 2)
+            pairs += members.sum() * others.sum()
+        shares.append(in_order / pairs if pairs else 0.5)
+    return float(np.mean(shares))

@@ -1,4 +1,4 @@
-"""What tables and results print: one function for each type, which makes a `Report` of it."""
+"""What tables and results print: one function for each type, which makes a `Printout` of it."""
 
 import math
 from collections.abc import Sequence
@@ -8,13 +8,15 @@ from .._backend.base import to_host
 from .._methods.approximations import Approximations
 from .._methods.exact import Verdict
 from .._models.rule_set import RuleSet
+from .._models.scorecard import Scorecard
 from .._nominal.stability import StableRanking
 from .._ordered.conflict_report import Conflict, ConflictReport
 from .._search.result import Reduct, Selection
-from .._table.columns import Value, plural
+from .._table.columns import Value, percent, plural
 from .._table.table import Table
+from .cards import card_lines, how_points_add, points_table
 from .description import describe, left_out
-from .display import Report, figure, percent, some
+from .display import Printout, figure, some
 
 _STOP_REASONS = {
     "epsilon": "it is within epsilon of the full score",
@@ -35,21 +37,21 @@ HOW_RULES_DECIDE = {
 
 
 @singledispatch
-def report_of(result: object) -> Report:
+def printout_of(result: object) -> Printout:
     """What a result prints. The functions below give it for each type of result."""
     raise TypeError(f"there is no report for a {type(result).__name__}")
 
 
-@report_of.register
-def _table(table: Table) -> Report:
+@printout_of.register
+def _table(table: Table) -> Printout:
     found = describe(table)
     header = ["column", "role", "if ordered", "missing", "levels or cuts"]
     lines = [[it.name, it.role, it.direction, it.missing, it.values] for it in found.columns]
-    return Report(found.size, header, lines, [*found.notes, found.consistency])
+    return Printout(found.size, header, lines, [*found.notes, found.consistency])
 
 
-@report_of.register
-def _reduct(result: Reduct) -> Report:
+@printout_of.register
+def _reduct(result: Reduct) -> Printout:
     verdict = "a reduct" if result.is_reduct else "not a reduct"
     title = f"{result.method}: {len(result)} of {plural(result.candidates, 'attribute')}, {verdict}"
     lines = [[s.action, some(s.names, 4), figure(s.score), s.note] for s in result.steps]
@@ -80,11 +82,11 @@ def _reduct(result: Reduct) -> Report:
         notes.append(f"Discretised: {names}. Override with nominal or discretize.")
     notes += left_out(result.identifiers, result.doubts, result.remarks)
     title += f": {', '.join(result.names)}" if result.names else ""
-    return Report(title, ["step", "attributes", result.measure, ""], lines, notes)
+    return Printout(title, ["step", "attributes", result.measure, ""], lines, notes)
 
 
-@report_of.register
-def _selection(result: Selection) -> Report:
+@printout_of.register
+def _selection(result: Selection) -> Printout:
     candidates, notes = plural(result.candidates, "column"), []
     title = f"select: {len(result)} of {candidates} for {result.target}: {', '.join(result)}"
     if not result.names:
@@ -113,8 +115,10 @@ def _selection(result: Selection) -> Report:
             "asked for" * (step.action == "include"),
         )
         others = [other for other, taker in result.stand_ins if taker == name]
-        lines.append([name, f"{gain:.1%}", "; ".join(filter(None, remarks)), some(others, 4)])
-    return Report(title, ["column", "adds", "how sure", "left out as its stand-ins"], lines, notes)
+        lines.append([name, percent(gain, 1), "; ".join(filter(None, remarks)), some(others, 4)])
+    return Printout(
+        title, ["column", "adds", "how sure", "left out as its stand-ins"], lines, notes
+    )
 
 
 def sureness(p_value: float, candidates: int) -> str:
@@ -136,21 +140,34 @@ def leak_warnings(result: Selection) -> list[str]:
     ]
 
 
-@report_of.register
-def _rules(found: RuleSet) -> Report:
+@printout_of.register
+def _rules(found: RuleSet) -> Printout:
     conditions = plural(sum(len(rule.conditions) for rule in found), "condition")
     title = f"{found.method}: {plural(len(found), 'rule')} for {found.target}, {conditions}"
     lines = [[str(number), str(rule)] for number, rule in enumerate(found, 1)]
     lines += [["", str(found.default)]] * (found.method == "covering" or not found)
     note = HOW_RULES_DECIDE[found.method] if found else "No rule does better than that."
     schema = found._model.schema
-    return Report(
+    return Printout(
         title, [], lines, [note, *left_out(schema.identifiers, schema.doubts, schema.remarks)]
     )
 
 
-@report_of.register
-def _verdict(verdict: Verdict) -> Report:
+@printout_of.register
+def _scorecard(card: Scorecard) -> Printout:
+    conditions = plural(sum(len(term.conditions) for term in card), "condition")
+    title = f"scorecard: {plural(len(card), 'term')} for {card.target}, {conditions}"
+    notes, schema = [how_points_add(card)], card._model.schema
+    if table := points_table(card):
+        rows = ["points", *(it[0] for it in table)], ["chance", *(it[1] for it in table)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        notes += ["  " + "  ".join(map(str.rjust, row, widths)) for row in rows]
+    notes += left_out(schema.identifiers, schema.doubts, schema.remarks)
+    return Printout(title, [], card_lines(card), notes)
+
+
+@printout_of.register
+def _verdict(verdict: Verdict) -> Printout:
     if verdict.witness:
         (first, second), remedies = verdict.witness, some(verdict.remedies)
         why = f"it fails on rows {first} and {second}, which {remedies} would tell apart"
@@ -164,11 +181,11 @@ def _verdict(verdict: Verdict) -> Report:
         f"{verdict.measure.capitalize()}: {scores}",
         *left_out(verdict.identifiers, verdict.doubts, verdict.remarks),
     )
-    return Report(title, [], [], notes)
+    return Printout(title, [], [], notes)
 
 
-@report_of.register
-def _approximations(found: Approximations) -> Report:
+@printout_of.register
+def _approximations(found: Approximations) -> Printout:
     kinds = {"": found.classes, "at least ": found.at_least, "at most ": found.at_most}
     lines = [
         [
@@ -179,11 +196,11 @@ def _approximations(found: Approximations) -> Report:
         for label, s in sets.items()
     ]
     notes = left_out(found.identifiers, found.doubts, found.remarks)
-    return Report("Approximations", ["rows in", "lower", "upper", "boundary"], lines, notes)
+    return Printout("Approximations", ["rows in", "lower", "upper", "boundary"], lines, notes)
 
 
-@report_of.register
-def _conflicts(report: ConflictReport) -> Report:
+@printout_of.register
+def _conflicts(report: ConflictReport) -> Printout:
     def rivals(number: int, examples: Sequence[Value]) -> str:
         more = ", ..." if number > len(examples) else ""
         return f"{figure(number)} ({some(examples)}{more})" if number else ""
@@ -198,16 +215,16 @@ def _conflicts(report: ConflictReport) -> Report:
     notes = [f"{name!r} {advice}" for name in report.reversed]
     notes += left_out(report.identifiers, report.doubts, report.remarks)
     lines = list(map(line, report.worst))
-    return Report(
+    return Printout(
         f"{title}; quality {figure(report.quality)}", ["row", "class", *sides], lines, notes
     )
 
 
-@report_of.register
-def _ranking(ranking: StableRanking) -> Report:
+@printout_of.register
+def _ranking(ranking: StableRanking) -> Printout:
     above, level = len(ranking.above_chance), ranking.chance_level
     shown = zip(ranking.names[: max(20, above)], ranking.frequencies, strict=False)
     lines = [[name, figure(share), "above chance" * (share > level)] for name, share in shown]
     title = f"{plural(above, 'attribute')} above the chance level of {figure(level)}"
     notes = left_out(ranking.identifiers, ranking.doubts, ranking.remarks)
-    return Report(title, ["attribute", "frequency", ""], lines, notes)
+    return Printout(title, ["attribute", "frequency", ""], lines, notes)

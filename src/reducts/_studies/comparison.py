@@ -14,7 +14,7 @@ from scipy import stats
 
 from .._backend.choice import require
 from .._pickling import pickled_by_name
-from .._report.display import Report, figure
+from .._report.display import Printout, figure
 from .._report.plot import new_axes
 from .._table.shown import Axes, Shown
 
@@ -198,7 +198,7 @@ class Comparison(Shown):
         str
             A ``tabular`` environment, which needs the booktabs package.
         """
-        report = self._report()
+        report = self._printout()
         rows = report.header, *report.lines
         header, *lines = ([cell.translate(_LATEX) for cell in row] for row in rows)
         layout = "ll" + "r" * (len(header) - 2)
@@ -239,7 +239,7 @@ class Comparison(Shown):
         ax.set_title(f"Mean rank; {difference}")
         return ax
 
-    def _report(self) -> Report:
+    def _printout(self) -> Printout:
         summary = self.summary()
         balanced = self.results.groupby(["table", "method"])["balanced_accuracy"].mean()
         summary.insert(summary.shape[1] - 2, "balanced accuracy", balanced)
@@ -259,4 +259,4 @@ class Comparison(Shown):
         title = (
             f"Means over {self.results['fold'].nunique()} folds; the classifiers' {self.scoring}"
         )
-        return Report(title, list(summary.columns), lines, notes)
+        return Printout(title, list(summary.columns), lines, notes)

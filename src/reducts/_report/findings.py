@@ -1,0 +1,74 @@
+"""All that a report finds in a table, before any of it is put into words."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from .._table.encoded import Encoded
+from .._table.expansion import with_counts_expanded
+from .._table.placement import in_classes, in_memory
+from .._table.table import Table
+from .figures import scores_of
+from .held_back import FOLDS, Fitted, Forecast, Options, Outcomes, fitted, forecasts, outcomes_of
+
+_RARE, _FEWEST_TO_RANK = 0.2, 20
+"""Among many classes, the rarest leads if it has under this part of an even share, and the rows."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    table: Table
+    rows: Encoded
+    """The same table with one row for each case."""
+    models: Fitted
+    """Those that were learnt from all rows."""
+    forecasts: dict[str, list[Forecast]]
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return outcomes_of(self.rows)
+
+    @cached_property
+    def scores(self) -> dict[str, dict[str, float]]:
+        return {name: scores_of(folds) for name, folds in self.forecasts.items()}
+
+    @cached_property
+    def label(self) -> int | None:
+        """The class to look out for: the rarer of two, or one that is far rarer than the others."""
+        if not self.outcomes.classes:
+            return None
+        sizes = self.outcomes.sizes
+        if len(sizes) == 2:
+            return int(sizes[1] <= sizes[0])
+        is_rare = _FEWEST_TO_RANK <= sizes.min() < _RARE * sizes.mean()
+        return int(sizes.argmin()) if is_rare and len(sizes) <= 4 else None
+
+    @property
+    def best(self) -> str:
+        """The model that did better."""
+        figure = "accuracy" if self.label is None else "auc"
+        figure = figure if self.outcomes.classes else "r2"
+        names = [name for name in self.scores if name != "guess"]
+        return max(names, key=lambda name: self.scores[name][figure])
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether that model leads a guess by about two standard errors."""
+        scores, size = self.scores[self.best], self.rows.encoder.totals.effective_size
+        if not self.outcomes.classes:
+            return scores["r2"] > 4 / size
+        shares = self.outcomes.sizes / self.outcomes.sizes.sum()
+        variance = (1 / (12 * size * shares * (1 - shares))).mean() / (len(shares) - 1)
+        return scores["auc"] > 0.5 + 2 * math.sqrt(variance)
+
+
+def findings(table: Table, options: Options) -> Findings:
+    """Fit on all rows, and again without each fold."""
+    stored = in_memory(table._stored)
+    # A continuous decision that is no number, such as a date, can only be told in bands.
+    stored = stored if stored.encoder.decision.is_numeric else in_memory(in_classes(stored))
+    rows = with_counts_expanded(stored, "a report")
+    if rows.encoder.rows < 2 * FOLDS or rows.encoder.decision.size < 2:
+        raise ValueError(f"a report needs at least {2 * FOLDS} rows and two classes to test on")
+    models = fitted(stored, options)
+    return Findings(table, rows, models, forecasts(rows, options, models.scorecard is not None))
