@@ -13,7 +13,7 @@ OPTIONAL = {
     "dask",
     "distributed",
     "docstring_parser",
-    "jinja2",
+    "duckdb",
     "matplotlib",
     "pandas",
     "polars",
@@ -22,6 +22,7 @@ OPTIONAL = {
     "scikit_posthocs",
     "scipy",
     "sklearn",
+    "sqlglot",
     "torch",
     "xlsxwriter",
 }

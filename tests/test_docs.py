@@ -23,6 +23,9 @@ CONTENTS = {
     "Tables": "Table read",
     "Choosing columns": "select Selection reduce ReductSelector",
     "Rules": "rules RuleSet Rule Condition load NewRowsWarning RuleClassifier",
+    "Scorecards and reports": (
+        "scorecard Scorecard Term ScorecardClassifier ScorecardRegressor report Report"
+    ),
     "Exact reducers": "greedy fsdh mfdrrs handr drsa Reduct Step",
     "Exact answers": "core all_reducts minimum_reduct verify Verdict",
     "Scores and kernels": (

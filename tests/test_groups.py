@@ -35,7 +35,7 @@ def test_a_repeated_identifier_is_taken_for_groups():
 def test_a_coin_per_patient_is_not_predicted():
     tables = [Table(*visits(seed)) for seed in range(40)]
     assert sum(bool(reducts.select(table)) for table in tables) <= 4
-    assert np.mean([len(reducts.rules(table)) for table in tables[:20]]) < 1.5
+    assert sum(bool(reducts.rules(table)) for table in tables[:20]) <= 2
     frame, y = visits(0)
     assert reducts.select(frame.iloc[:, :6], y)
     assert len(reducts.rules(frame.iloc[:, :6], y)) > 3

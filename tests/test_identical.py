@@ -40,6 +40,7 @@ def everything(table, options):
         )
         found[ordered] = [fetch(part.boundary) for part in (sets.classes or sets.at_least).values()]
     found["report"] = reducts.conflict_report(table, **options)
+    found["models"] = reducts.rules(table, **options), reducts.scorecard(table, **options)
     found["ranking"] = reducts.stable_ranking(table, resamples=2, shuffles=2, **options)
     found["scores"] = [
         score(table, **options) for score in (reducts.dependency, reducts.wind, reducts.quality)

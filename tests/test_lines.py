@@ -85,7 +85,7 @@ def test_as_programs_save_it(score, saved, output):
     assert (short, was_taken) == (full, True)
     text = short[2].decode("utf-8-sig")
     rows = list(csv.reader(io.StringIO(text), delimiter=text[2]))
-    assert (len(rows), {len(row) for row in rows}, rows[41][3]) == (82, {6}, "'+ok")
+    assert (len(rows), {len(row) for row in rows}, rows[41][3]) == (82, {7}, "'+ok")
 
 
 @pytest.mark.parametrize(

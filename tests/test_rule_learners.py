@@ -93,9 +93,12 @@ def test_a_planted_concept_comes_back_short(concept, noise, most_conditions):
 
 
 @pytest.mark.parametrize(
-    ("mended", "spoilt", "moves"), [(6, 3, False), (30, 10, True), (1, 0, True), (3, 3, False)]
+    ("mended", "spoilt", "moves"), [(5, 3, False), (30, 10, True), (1, 0, True), (3, 3, False)]
 )
 def test_a_threshold_moves_only_beyond_chance_or_if_it_spoils_nothing(mended, spoilt, moves):
-    """The rows at the level above the threshold: those that a move puts right, and wrong."""
-    by_level = (np.array([0, 0, rows, 0]) for rows in (mended, spoilt))
-    assert sharpening._best_place(*by_level, 1) == 1 + moves
+    """Each row at the level above the threshold gains or loses one nat by a move."""
+    table = Table({"x": list("abcde")}, [0, 0, 1, 1, 1], order={"x": list("abcde")})
+    column = table._stored.encoder.columns[0]
+    codes = np.array([1] * 9 + [2] * (mended + spoilt) + [3] * 9)
+    benefits = np.array([1.0] * (9 + mended) + [-1.0] * (spoilt + 9))
+    assert sharpening.best_threshold(column, (0, 4), 1, codes, benefits).high == 1 + moves

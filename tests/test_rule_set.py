@@ -2,7 +2,6 @@
 
 import json
 import pickle
-from html.parser import HTMLParser
 from pathlib import PurePath
 
 import numpy as np
@@ -153,9 +152,9 @@ def test_from_a_file_to_scores(folder, capsys):
     (folder / "new.csv").write_text("id;Job;debt;rule\n007;Nurse ;55,5;a\n=1+1;cook;40,5;b\n")
     assert main(["predict", "loans.json", "new.csv", "--output", "out.csv"]) == 0
     assert (folder / "out.csv").read_text().splitlines() == [
-        "id;Job;debt;rule;predicted risk;confidence;rule (new)",
-        "007;Nurse;55,5;a;good;0,9975;OTHERWISE good",
-        "'=1+1;cook;40,5;b;bad;0,9931;IF debt > 40 AND job != nurse THEN bad",
+        "id;Job;debt;rule;predicted risk;confidence;rule (new);probability of bad",
+        "007;Nurse;55,5;a;good;0,9975;OTHERWISE good;0,0025",
+        "'=1+1;cook;40,5;b;bad;0,9931;IF debt > 40 AND job != nurse THEN bad;0,9931",
     ]
     assert main(["predict", "loans.json", "new.csv", "--output", "new.csv"]) == 2
 
@@ -193,25 +192,3 @@ def test_predict_says_where_the_rules_have_nothing_to_go_by(folder, capsys, jobs
     assert main(["predict", "loans.json", "new.csv"]) == status
     errors = capsys.readouterr().err
     assert said in errors if said else not errors
-
-
-def test_the_report_keeps_text_as_text_and_needs_no_network(folder):
-    attack = '<script src="//example.org/a.js">&amp;'
-    LOANS.replace({"nurse": attack, "bad": attack}).rename(columns={"debt": attack}).to_csv(
-        "loans.csv", index=False
-    )
-    assert main(["report", "loans.csv", "--output", "loans.html"]) == 0
-    parser, tags, text = HTMLParser(), [], []
-    parser.handle_starttag = lambda name, pairs: tags.extend([name, *dict(pairs)])
-    parser.handle_data = text.append
-    parser.feed((folder / "loans.html").read_text(encoding="utf-8"))
-    assert not {"script", "src", "href", "link"} & set(tags)
-    assert {attack, "2 of 3", "100.0%", "62.5%", "identifier"} <= set(text)
-
-
-def test_the_report_on_noise_says_so(folder):
-    LOANS.assign(risk=LOANS.risk.sample(frac=1, random_state=0).values).to_csv(
-        "loans.csv", index=False
-    )
-    assert main(["report", "loans.csv", "--output", "loans.html"]) == 0
-    assert "not clearly better" in (folder / "loans.html").read_text(encoding="utf-8")

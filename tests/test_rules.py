@@ -66,8 +66,10 @@ def test_figures_and_rows_are_what_the_words_say(method, seed):
     frame, y = mixed(seed, words=method != "domlem")
     found = rules(frame, y, method=method)
     assert len(found) > 1
+    rest = np.ones(len(y), bool)
     for rule in found:
-        covered = cover(rule.conditions, frame, method == "domlem")
+        covered = cover(rule.conditions, frame, method == "domlem") & rest
+        rest &= ~covered | (method != "covering")
         true = COMPARE[rule.relation](y, rule.decision)
         counts = covered.sum(), (covered & true).sum(), true.sum(), len(y)
         assert (rule.covered, rule.support, rule.members, rule.total) == counts

@@ -23,6 +23,8 @@ from reducts import ReductSelector, RuleClassifier
         ReductSelector("drsa"),
         RuleClassifier(),
         RuleClassifier("lem2"),
+        reducts.ScorecardClassifier(),
+        reducts.ScorecardRegressor(),
     ]
 )
 def test_scikit_learns_own_checks(estimator, check):
