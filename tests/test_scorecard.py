@@ -88,6 +88,12 @@ def test_steps_are_round_and_carry_the_unit():
     assert f"per {card[0].step} kg of weight over {card[0].conditions[0].value} kg" in str(card)
 
 
+def test_a_straight_trend_takes_one_line():
+    generator = np.random.default_rng(0)
+    age = generator.integers(20, 90, 5000)
+    assert len(scorecard({"age": age}, generator.logistic(size=5000) < (age - 60) / 10)) == 1
+
+
 def test_two_outliers_get_no_term_of_their_own():
     generator = np.random.default_rng(0)
     X = generator.normal(size=(1000, 4))

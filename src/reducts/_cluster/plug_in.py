@@ -38,7 +38,8 @@ def store_on_cluster(X: object, y: object, client: Client, **given: object) -> P
     """Encode a Dask collection on the workers that hold its partitions."""
     cluster = open_cluster(current_client() if client is None else client, None, None)
     table = encode_partitions(cluster, X, y, **given)
-    if (attribute := possible_counts(table.encoder)) is None or table.encoder.rows > MOST_LEVELS:
+    attribute = possible_counts(table.encoder, table.encoder.decision)
+    if attribute is None or table.encoder.rows > MOST_LEVELS:
         return table
     # A table of counts is small, so it is gathered to see whether its rows repeat.
     encoder = table.encoder

@@ -6,6 +6,7 @@ and with few levels ``!=``. A column with *gaps*, or missing values, also offers
 "is known".
 """
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -137,7 +138,7 @@ class ConditionPool:
         """Return the condition that the other known values of a column pass, if there is one."""
         if (own := self.own(test)) != test:
             return [own]
-        at = int(self.opposed.searchsorted(test))
+        at = bisect_left(self.opposed, test)
         if at < len(self.opposed) and self.opposed[at] == test:
             return [len(self.operators) + at]
         alike = [

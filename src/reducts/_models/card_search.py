@@ -7,6 +7,7 @@ the prices falls.
 """
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from .._backend.progress import advance
 from .card_candidates import RIDGE, Material, Piece, shortlist
 from .interactions import interacting
 from .losses import Fit, Loss, fitted
+from .ramps import Ramp
 from .stepwise import stepwise
 
 _MOST_ROUNDS, _ADDITIONS, _PARENTS = 48, 12, 6
@@ -58,7 +60,7 @@ def searched(
         if better is None:
             break
         card = better
-    return without_idle_terms(loss, card)
+    return _with_ramps_joined(material, loss, without_idle_terms(loss, card))
 
 
 def paired(material: Material, loss: Loss, card: Card) -> list[Piece]:
@@ -131,3 +133,21 @@ def without_idle_terms(loss: Loss, card: Card) -> Card:
         else:
             break
     return Card(pieces, design, fit)
+
+
+def _with_ramps_joined(material: Material, loss: Loss, card: Card) -> Card:
+    """Put one ramp in the place of two along the same column, unless the bend between them pays."""
+    ramps = material.ramps.ramps
+    plain = {it: ramps[it.ramp] for it in card.pieces if it.ramp is not None and not it.tests}
+    for (left, a), (right, b) in combinations(plain.items(), 2):
+        span = Ramp(a.attribute, min(a.low, b.low), max(a.high, b.high))
+        if a.attribute != b.attribute or span not in ramps or not {left, right} <= {*card.pieces}:
+            continue
+        kept = [at for at, piece in enumerate([None, *card.pieces]) if piece not in (left, right)]
+        joined = Piece((), ramps.index(span))
+        design = np.vstack([card.design[kept], material.line(joined)])
+        start = np.append(card.fit.coefficients[kept], 0)
+        fit = fitted(loss, design, _ridge(len(kept), _WEAK_RIDGE), start)
+        if fit.loss < card.fit.loss + _WORTH_A_CONDITION:
+            card = Card([*(card.pieces[at - 1] for at in kept[1:]), joined], design, fit)
+    return card

@@ -165,7 +165,7 @@ def _with_roles(
 def _with_cases(encoder: Encoder, rows: _Rows) -> tuple[Encoder, _Rows, Cases]:
     """Recognise counts and groups, drop the rows without weight, and weigh the others."""
     on = rows.attributes.on
-    if (attribute := possible_counts(encoder)) is not None:
+    if (attribute := possible_counts(encoder, rows.classes.columns[0])) is not None:
         counted = _recognised(encoder, rows, "counts", attribute)
         if never_repeat(counted[1].attributes, rows.classes):
             encoder, rows = counted

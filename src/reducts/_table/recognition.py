@@ -26,7 +26,7 @@ def _is_open(encoder: Encoder, attribute: int) -> bool:
     return not has_role and len(encoder.attributes) > 1
 
 
-def possible_counts(encoder: Encoder) -> int | None:
+def possible_counts(encoder: Encoder, decision: Column) -> int | None:
     """Return the attribute whose name and levels are those of counts, if there is just one.
 
     Rows with raw measurements never repeat, so there a `count` is one more measurement.
@@ -40,9 +40,7 @@ def possible_counts(encoder: Encoder) -> int | None:
     column = encoder.columns[found[0]]
     if column.kind != "whole" or column.has_missing or column.values([0])[0] < 0:
         return None
-    others = (
-        it for it in (*encoder.columns, encoder.decision) if it is not column and it.is_numeric
-    )
+    others = (it for it in (*encoder.columns, decision) if it is not column and it.is_numeric)
     has_measurements = any(
         it.size > _FEW_LEVELS and (it.kind == "fractional" or it.size > encoder.rows // 2)
         for it in others
