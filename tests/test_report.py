@@ -95,7 +95,7 @@ def test_a_rare_class_leads_and_its_bars_are_true(tmp_path):
     frame, y = loans()
     page, is_bad = page_of(found := report(frame, y), tmp_path), y == "bad"
     caught = int(
-        re.search(r"top 10% of the rows held back hold (\d+)% of those where y is bad", page)[1]
+        re.search(r"top 10% of the rows held back hold (\d+)% of those with y = bad", page)[1]
     )
     at_risk = frame.grade.str.startswith("F") | (frame.amount > 5000)
     assert caught == pytest.approx(100 * at_risk[is_bad].mean() * 0.1 / at_risk.mean(), abs=4)

@@ -55,10 +55,8 @@ def coarsened_shards(shards: Shards, plan: Coarsening) -> Shards:
     """Recode the columns that have too many values for `select` to count."""
     widths, found = list(shards.shape.widths), {}
     for part in plan.batches(widths, CLUSTER_TABLE_ENTRIES // (max(widths) * shards.shape.classes)):
-        own, table = (
-            shards.shape.of(part).widths,
-            ShardedStrata(shards).summed(cases_by_value, attributes=part),
-        )
+        own = shards.shape.of(part).widths
+        table = ShardedStrata(shards).summed(cases_by_value, attributes=part)
         lookup, new = plan.lookups(HOST, table.sum((1, 2)), part, own)
         pieces = np.split(lookup.astype("int32"), list(accumulate(own[:-1])))
         for attribute, piece, width in zip(part, pieces, new, strict=True):

@@ -12,6 +12,8 @@ from .candidates import ConditionPool
 from .space import flags_of
 
 _MOST_CONDITIONS, _MOST_ROWS = 256, 1 << 12
+_MARGIN = 3
+"""The nats by which the best pair must exceed the logarithm of the number of pairs."""
 _STEPS = 64
 """Residuals are rounded to this many steps on each side, so that the products are exact."""
 
@@ -37,9 +39,14 @@ def interacting(pool: ConditionPool, rows: Array, residuals: Array) -> list[int]
     centres = np.rint(flags @ times * 8 / times.sum())
     centred = (8 * flags.astype(np.float32) - centres[:, None]).astype(np.float32)
     sums = (centred * (steps * times).astype(np.float32)) @ centred.T
+    # Rounding left the residuals a small mean, which any two related flags would seem to follow.
+    sums = sums - (centred * times.astype(np.float32)) @ centred.T * (steps @ times / times.sum())
     spreads = (centred * centred) @ times / times.sum()
     variances = np.outer(spreads, spreads) * ((steps * steps) @ times)
+    # Sparse or related flags make the products larger than independent ones would be.
+    squares = (centred * centred).astype(float)
+    variances = np.maximum(variances, (squares * (steps * steps * times)) @ squares.T)
     gains = np.triu(sums.astype(float) ** 2 / np.maximum(2 * variances, 1), 1)
     gains[pool.attributes[tests][:, None] == pool.attributes[tests]] = 0
     pair = np.unravel_index(gains.argmax(), gains.shape)
-    return [tests[at] for at in pair] if gains[pair] > 2 * np.log(len(tests)) + 2 else []
+    return [tests[at] for at in pair] if gains[pair] > 2 * np.log(len(tests)) + _MARGIN else []

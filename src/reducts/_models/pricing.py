@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from .._backend.base import HOST, Array
+from .._nominal.chance import deviate
 from .._table.logarithms import Logarithms, logarithms
 from .candidates import ConditionPool, Evidence
 from .space import Rows
@@ -20,6 +21,8 @@ SAFETY_MARGIN = 1.5
 """The nats beyond its search cost by which a condition establishes its column."""
 FIRST_MARGIN = 0.5
 """The further nats that a table's best condition needs, before a model may have any."""
+_NATS_PER_CLASS = 0.75
+"""What chance adds to a gain for each class beyond the second."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Pricing:
         """
         whole = totals.reshape(-1, *[1] * (inside.ndim - 1))
         gains = self.entropy(totals) - self.entropy(inside) - self.entropy(whole - inside)
-        return gains - 0.75 * max(int(np.count_nonzero(totals)) - 2, 0)
+        return gains - _NATS_PER_CLASS * max(int(np.count_nonzero(totals)) - 2, 0)
 
     def counts(self, rows: Rows) -> Array:
         """Count the rows that pass each condition, in shape (classes, conditions)."""
@@ -91,7 +94,16 @@ class Pricing:
     @property
     def beats_chance(self) -> bool:
         """Whether one column alone tells more than any would in nineteen of twenty shuffles."""
-        return bool(self.pool.telling or self._excess.max() > FIRST_MARGIN)
+        if self.pool.telling:
+            return True
+        best = int(self._excess.argmax())
+        nats = float(self._excess[best] + self.search_costs[best] + SAFETY_MARGIN)
+        if (further := len(self.pool.space.classes) - 2) > 0:
+            # With many classes the gains of chance have a longer tail, which this allows for.
+            statistic = 2 * (nats + _NATS_PER_CLASS * further / self.effects[best])
+            freedom = np.array([further + 1.0])
+            nats = max(deviate(np.array([statistic]), freedom, 2 * freedom)[0], 0) ** 2 / 2
+        return bool(nats > self.search_costs[best] + SAFETY_MARGIN + FIRST_MARGIN)
 
     @cached_property
     def established(self) -> Array:

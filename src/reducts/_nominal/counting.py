@@ -210,10 +210,8 @@ def count_table(partition: Partition, batch: Batch) -> Array:
 
     Values and classes come first because they are summed over later, which is faster on outer axes.
     """
-    codes, count_batch = (
-        partition.codes,
-        _count_by_bits if batch.route == "bits" else _count_by_keys,
-    )
+    codes = partition.codes
+    count_batch = _count_by_bits if batch.route == "bits" else _count_by_keys
     if partition.blocks > 1 or partition.rows is not None:
         return count_batch(partition, batch)
     # Counts over the whole table are cached, because the MFDR, the first round of a search and the

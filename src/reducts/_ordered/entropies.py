@@ -34,10 +34,8 @@ class ConeEntropy(Measure):
 
     def __init__(self, table: Encoded, on: Backend) -> None:
         super().__init__(table, on)
-        self.criteria, self.logs = (
-            self.relation(),
-            logarithms(on, table.encoder.rows, table.encoder.rows),
-        )
+        self.criteria = self.relation()
+        self.logs = logarithms(on, table.encoder.rows, table.encoder.rows)
 
     def relation(self) -> Criteria:
         """Return the criteria that define the cones: by default tolerance, on binned values."""

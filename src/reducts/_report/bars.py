@@ -64,10 +64,9 @@ class Painter:
         if self.is_stacked:
             return Bar(pool.name, rows, self._stack(pool), "")
         mean, (low, high) = self._mean(pool), self._scale
-        figure = f"{rate(mean)} {spelt(self.classes[self.label or 0])}" if self.classes else ""
+        figure = rate(mean) if self.classes else amount(mean)
         start, width = (min(mean, 0) - low) / (high - low), abs(mean) / (high - low)
-        part = Part(start, width, _SINGLE, "", figure or amount(mean))
-        return Bar(pool.name, rows, [part], rate(mean) if self.classes else amount(mean))
+        return Bar(pool.name, rows, [Part(start, width, _SINGLE, "", figure)], figure)
 
     def _mean(self, pool: Pool) -> float:
         return float(pool.sums[self.label or 0] / pool.rows)

@@ -105,11 +105,9 @@ def _notes(encoder: Encoder) -> list[str]:
 
 def row_notes(table: Stored, on: Backend) -> list[str]:
     """What the rows were taken to stand for, if not one independent case each."""
-    encoder, totals, notes = (
-        table.encoder,
-        table.encoder.totals,
-        list(table.encoder.recognition_notes),
-    )
+    encoder = table.encoder
+    totals = table.encoder.totals
+    notes = list(table.encoder.recognition_notes)
     if totals.has_importances:
         size = f"{totals.effective_size:,.0f}"
         notes.append(f"The sample weights carry as much evidence as {size} equal rows.")

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._table.columns import spelt
 from .._table.encoded import Encoded
 from .._table.expansion import with_counts_expanded
 from .._table.placement import in_classes, in_memory
@@ -42,6 +43,13 @@ class Findings:
             return int(sizes[1] <= sizes[0])
         is_rare = _FEWEST_TO_RANK <= sizes.min() < _RARE * sizes.mean()
         return int(sizes.argmin()) if is_rare and len(sizes) <= 4 else None
+
+    @property
+    def sought(self) -> str:
+        """Words for the rows of that class, or nothing. A class such as 1 means little alone."""
+        if self.label is None:
+            return ""
+        return f"{self.table.target} = {spelt(self.outcomes.classes[self.label])}"
 
     @property
     def best(self) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._search.result import Selection
-from .._table.columns import percent, spelt
+from .._table.columns import percent, plural
 from .display import amount, rate, up_to_one
 from .figures import gains
 from .findings import Findings
@@ -26,7 +26,9 @@ class Headline(NamedTuple):
 def headline(found: Findings) -> Headline:
     chosen = found.models.chosen
     sentence, figures = _for_classes(found) if found.outcomes.classes else _for_number(found)
-    figures.append((f"{len(chosen)} of {len(found.table.names):,}", "columns were chosen"))
+    others = len(found.models.columns.difference(chosen.names))
+    added = f"; the models add {plural(others, 'stand-in')}" * bool(others)
+    figures.append((f"{len(chosen)} of {len(found.table.names):,}", f"columns were chosen{added}"))
     cautions = leak_warnings(chosen) if isinstance(chosen, Selection) else []
     if not found.beats_chance:
         sentence = "No model is clearly better than a guess, so do not rely on them."
@@ -52,14 +54,14 @@ def _for_classes(found: Findings) -> tuple[str, list[tuple[str, str]]]:
         sentence = f"With the {found.best}, {right} of the rows held back get the right class."
         guess = guessed, "right by always guessing the commonest"
         return sentence, [(right, "right on rows held back"), guess, auc]
-    name, usual = spelt(found.outcomes.classes[label]), sizes[label] / sizes.sum()
+    usual = sizes[label] / sizes.sum()
     (caught,) = gains(found.forecasts[found.best], label, np.array([_TOP]))
     sentence = (
         f"Ranked by the {found.best}, the top {percent(_TOP)} of the rows held back hold "
-        f"{percent(caught)} of those where {found.table.target} is {name}."
+        f"{percent(caught)} of those with {found.sought}."
     )
     return sentence, [
-        (rate(min(caught * usual / _TOP, 1)), f"of the top {percent(_TOP)} are {name}"),
-        (rate(usual), f"of all rows are {name}"),
+        (rate(min(caught * usual / _TOP, 1)), f"of the top {percent(_TOP)} have {found.sought}"),
+        (rate(usual), f"of all rows have {found.sought}"),
         auc,
     ]

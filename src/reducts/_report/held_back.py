@@ -36,6 +36,11 @@ class Fitted(NamedTuple):
     scorecard: Scorecard | None
     """None if the classes are too many for a scorecard."""
 
+    @property
+    def columns(self) -> set[str]:
+        """Those that either model uses."""
+        return {*self.rules.columns, *(self.scorecard.columns if self.scorecard else ())}
+
 
 @dataclass(frozen=True)
 class Outcomes:

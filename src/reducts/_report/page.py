@@ -65,7 +65,7 @@ def page(found: Findings, source: str) -> str:
         size=f"{source}: {size}" if source else size,
         headline=headline(found),
         is_number=not outcomes.classes,
-        rare="" if found.label is None else spelt(outcomes.classes[found.label]),
+        sought=found.sought,
         folds=FOLDS,
         scores=_scores(found),
         curves={_MODELS[name]: _curve(found, name) for name in models if found.label is not None},
@@ -188,9 +188,8 @@ def _notes_on_columns(models: Fitted) -> dict[str, str]:
         others = some([other for other, taker in chosen.stand_ins if taker == name], 4)
         notes[name] = f"Explains {share} of the differences; {sure}."
         notes[name] += f" Stands in for {others}." * bool(others)
-    used = {*models.rules.columns, *(models.scorecard.columns if models.scorecard else ())}
     for name, taker in chosen.stand_ins:
-        if name in used:
+        if name in models.columns:
             notes[name] = f"Adds little to {taker}, but a model uses it."
     return notes
 

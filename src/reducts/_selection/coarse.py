@@ -110,10 +110,8 @@ def _irregular(
     widest = max(strata.widths[attribute] for attribute in attributes) * encoder.decision.size
     for part in slices(len(attributes), _ENTRIES_AT_ONCE // widest):
         batch = attributes[part]
-        widths, table = (
-            [strata.widths[attribute] for attribute in batch],
-            strata.summed(cases_by_value, attributes=batch),
-        )
+        widths = [strata.widths[attribute] for attribute in batch]
+        table = strata.summed(cases_by_value, attributes=batch)
         starts = np.cumsum([0, *widths[:-1]])
         moments = Moments.of(table[: widths[0]].sum(0), np.ones(table.shape[1]))
         opens_bin = (

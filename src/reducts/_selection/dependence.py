@@ -96,11 +96,9 @@ class _Sample:
 
 
 def _sampled_groups(partition: Partition, groups: int) -> _Sample:
-    on, cases, stride = (
-        partition.codes.on,
-        partition.codes.cases,
-        -(-groups // _MOST_SAMPLED_GROUPS),
-    )
+    on = partition.codes.on
+    cases = partition.codes.cases
+    stride = -(-groups // _MOST_SAMPLED_GROUPS)
     assert cases.groups is not None
     rows = on.xp.nonzero((cases.groups % stride == 0) & (cases.groups < groups))[0]
     own = cases.each(lambda vector: take(on, vector, rows))
@@ -127,11 +125,9 @@ def _residuals_by_group(partition: Partition, groups: int) -> Array:
 
     Below those lines, the columns of the strata hold the squares of each class.
     """
-    on, classes, sample = (
-        partition.codes.on,
-        partition.codes.classes,
-        _sampled_groups(partition, groups),
-    )
+    on = partition.codes.on
+    classes = partition.codes.classes
+    sample = _sampled_groups(partition, groups)
     labels, strata = (
         on.wide(take(on, it, sample.rows)) for it in (partition.label, partition.block)
     )

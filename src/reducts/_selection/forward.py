@@ -206,10 +206,8 @@ class Forward:
         now = self.rounds[-1]
         if len(runs := self._runs_to_pair()) < 2:
             return False
-        widths, sample = (
-            [int(run[-1]) + 1 for run in runs.values()],
-            self.sample(list(runs), _PAIRED_ROWS),
-        )
+        widths = [int(run[-1]) + 1 for run in runs.values()]
+        sample = self.sample(list(runs), _PAIRED_ROWS)
         codes = [run[codes] for run, codes in zip(runs.values(), sample.codes, strict=True)]
         left, right, deviate = replace(sample, codes=np.array(codes)).best_pair(
             widths, now.columns.weights

@@ -138,10 +138,8 @@ def _tested(columns: CandidateColumns, strata: Strata, tables: Iterable[Array]) 
     if columns.dependence:
         effects = columns.dependence.design_effects(strata, moments.shares, columns.weights)
     scatter, tested = (Scatter(*np.concat(side, axis=2)) for side in zip(*found, strict=True))
-    gains, left = (
-        scatter.gains(effects) / columns.whole,
-        moments.rows @ moments.spread / columns.whole,
-    )
+    gains = scatter.gains(effects) / columns.whole
+    left = moments.rows @ moments.spread / columns.whole
     return Round(
         columns, strata, gains, tested.deviates(effects), None if found[1:] else table, left
     )
