@@ -11,6 +11,7 @@ from . import (
     core,
     features,
     jobs,
+    models,
     new_rows,
     rules,
     selection,
@@ -24,6 +25,7 @@ SECTIONS = {
     for run in (
         *(selection.selection, selection.selection_others, selection.selection_speed),
         *(claims.false_alarms, claims.extra_columns, claims.counted_rows),
+        *(models.ranking_models, models.shuffled_models, models.continuous_models),
         *(rules.rule_peers, rules.rule_trees, rules.rule_orders, rules.rule_scoring),
         *(new_rows.batches, new_rows.scoring_files),
         *(similarity.similarity, similarity.similarity_tall, similarity.similarity_accuracy),
