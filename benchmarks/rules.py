@@ -128,7 +128,8 @@ def rule_trees(out, options):
             tree = search.fit(dummies[train], y[train]).best_estimator_
             found = rules(X[train], y[train])
             junk += [c.column for rule in found for c in rule.conditions if is_junk(c.column)]
-            said = np.bincount(y[train]).argmax(), tree.predict(dummies[test]), found.predict(X[test])
+            commonest = np.bincount(y[train]).argmax()
+            said = commonest, tree.predict(dummies[test]), found.predict(X[test])
             scores = [100 * np.mean(y[test] == labels) for labels in said]
             runs.append([*scores, _depths(tree.tree_), conditions(found)])
         results.append(np.mean(runs, 0))
