@@ -16,6 +16,7 @@ from .._files.loaded import Hints, Loaded
 from .._files.new_rows import as_new_rows
 from .._files.replacing import drafted
 from .._files.writing import CodedColumn, as_text, separator_for, write_frame, write_lines
+from .._models.inputs import rarer_of_two
 from .._models.predictor import Scored
 from .._models.ramps import tidy
 from .._models.rule_set import RuleSet
@@ -94,10 +95,10 @@ def _added(model: RuleSet | Scorecard, found: Scored, names: Sequence[str]) -> l
     own = np.take_along_axis(found.probabilities, found.predictions[:, None], 1)[:, 0]
     if isinstance(model, RuleSet):
         reason = column("rule", [rule.text for rule in model._reasons()], found.reasons)
-        rare = int(np.argmin(model._model.totals[::-1]) == 0)
+        totals = model._model.totals
+        shown = [rarer_of_two(totals)] if len(classes) == 2 else list(range(len(classes)))
     else:
-        reason, rare = numbers("points", found.reasons), model._model.labels[0]
-    shown = [rare] if len(classes) == 2 else range(len(classes))
+        reason, shown = numbers("points", found.reasons), model._model.labels
     return [
         column(predicted, classes, found.predictions),
         share("confidence", own),

@@ -25,6 +25,7 @@ from .card_points import Finished, Finisher, Line
 from .card_search import Card, empty_card, paired, searched
 from .covering import covering, first_drafts
 from .first_match import any_beyond_chance
+from .inputs import rarer_of_two
 from .losses import Logistic, Loss, Squares
 from .pricing import Pricing
 from .ramps import Ramps, ramps_of, tidy
@@ -105,7 +106,7 @@ def learn_card(
 
 def _classes(sizes: list[int], labels: Array, weights: Array) -> _Aim:
     """Two classes need one card, which is for the rarer."""
-    cards = [int(sizes[1] <= sizes[0])] if len(sizes) == 2 else list(range(len(sizes)))
+    cards = [rarer_of_two(sizes)] if len(sizes) == 2 else list(range(len(sizes)))
     return _Aim(
         cards, [Logistic(labels == label, weights) for label in cards], math.log(2) / DOUBLING
     )

@@ -1,9 +1,9 @@
 """What `rules` and `scorecard` both take from their arguments, before they learn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
-from .._backend.base import Backend
+from .._backend.base import Array, Backend
 from .._selection.start import design_effects
 from .._table.columns import listing, spelt
 from .._table.copies import evidence_unit
@@ -29,6 +29,11 @@ def check_classes(encoder: Encoder, model: str, most: float) -> None:
             f"the limit for {model} is {most:,} classes, and {encoder.options.target!r} has "
             f"{classes:,}: group its values"
         )
+
+
+def rarer_of_two(sizes: Sequence[float] | Array) -> int:
+    """Return the index of the class whose risk is stated. Of two equal ones it is the second."""
+    return int(sizes[1] <= sizes[0])
 
 
 def class_weights_of(table: Encoded, on: Backend, class_weight: ClassWeight) -> list[float]:

@@ -41,10 +41,10 @@ def interacting(pool: ConditionPool, rows: Array, residuals: Array) -> list[int]
     sums = (centred * (steps * times).astype(np.float32)) @ centred.T
     # Rounding left the residuals a small mean, which any two related flags would seem to follow.
     sums = sums - (centred * times.astype(np.float32)) @ centred.T * (steps @ times / times.sum())
-    spreads = (centred * centred) @ times / times.sum()
+    squares = (centred * centred).astype(float)
+    spreads = squares @ times / times.sum()
     variances = np.outer(spreads, spreads) * ((steps * steps) @ times)
     # Sparse or related flags make the products larger than independent ones would be.
-    squares = (centred * centred).astype(float)
     variances = np.maximum(variances, (squares * (steps * steps * times)) @ squares.T)
     gains = np.triu(sums.astype(float) ** 2 / np.maximum(2 * variances, 1), 1)
     gains[pool.attributes[tests][:, None] == pool.attributes[tests]] = 0

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from .._table.columns import Value, percent, plural, spelt
+from .._table.columns import Value, percent, plural, rate, spelt
 
 Operator: TypeAlias = Literal["=", "!=", "<=", ">", ">=", "within", "missing", "known"]
 Relation: TypeAlias = Literal["=", ">=", "<="]
@@ -142,7 +142,7 @@ class Rule:
         """The class as text, after "at least" or "at most" if that applies, or else the risk."""
         if self.risk is None or self.relative_risk is None:
             return _RELATIONS[self.relation] + spelt(self.decision)
-        risk = f"{percent(self.risk, int(0 < self.risk < 0.095))} {spelt(self.at_risk)}"
+        risk = f"{rate(self.risk)} {spelt(self.at_risk)}"
         times = float(f"{self.relative_risk:.2g}")
         if self.kind != "default" and times not in (0, 1, math.inf):
             risk += f", {times:,g} times the rest"

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .._backend.base import fetch
-from .._table.columns import percent, spelt
-from .display import amount, rate
+from .._table.columns import percent, rate, spelt
+from .display import amount
 from .levels import Pool
 
 _PALETTE = ["#e69f00", "#7cc4ee", "#3cb995", "#f0e442", "#d596b9", "#ee7f4b", "#8f9bea", "#b5a27f"]

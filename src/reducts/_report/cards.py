@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from .._models.scorecard import Scorecard
-from .._table.columns import spelt
-from .display import rate
+from .._table.columns import rate, spelt
 
 _MOST_TOTALS = 8
 """The most columns in the table from points to probability."""

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._table.columns import percent
-
 _MOST_LINES = 60
 
 
@@ -54,11 +52,6 @@ def figure(number: float) -> str:
 def amount(number: float) -> str:
     """A measured number, to three digits or to a whole number."""
     return f"{number:,.0f}" if 100 <= abs(number) < 1e15 else f"{number:.3g}"
-
-
-def rate(share: float) -> str:
-    """A share in per cent, with a decimal if it is small."""
-    return percent(share, int(0 < share < 0.095))
 
 
 def up_to_one(score: float) -> str:

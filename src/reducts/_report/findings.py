@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._models.inputs import rarer_of_two
 from .._table.columns import spelt
 from .._table.encoded import Encoded
 from .._table.expansion import with_counts_expanded
@@ -12,8 +13,10 @@ from .._table.table import Table
 from .figures import scores_of
 from .held_back import FOLDS, Fitted, Forecast, Options, Outcomes, fitted, forecasts, outcomes_of
 
-_RARE, _FEWEST_TO_RANK = 0.2, 20
-"""Among many classes, the rarest leads if it has under this part of an even share, and the rows."""
+_RARE = 0.2
+"""Of three or four classes, one is rare if it has under this share of their mean size."""
+_FEWEST_TO_RANK = 20
+"""Such a class needs this many rows for the report to lead with it."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Findings:
             return None
         sizes = self.outcomes.sizes
         if len(sizes) == 2:
-            return int(sizes[1] <= sizes[0])
+            return rarer_of_two(sizes)
         is_rare = _FEWEST_TO_RANK <= sizes.min() < _RARE * sizes.mean()
         return int(sizes.argmin()) if is_rare and len(sizes) <= 4 else None
 

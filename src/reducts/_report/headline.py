@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._search.result import Selection
-from .._table.columns import percent, plural
-from .display import amount, rate, up_to_one
+from .._table.columns import percent, plural, rate
+from .display import amount, up_to_one
 from .figures import gains
 from .findings import Findings
 from .printing import leak_warnings

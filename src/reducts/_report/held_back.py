@@ -119,7 +119,10 @@ def forecasts(table: Encoded, options: Options, has_card: bool) -> dict[str, lis
 
 
 def rule_means(model: RuleSet, table: Encoded) -> Array:
-    """For each of `Scored.reasons`, the mean number of the rows that it decides, or else of all."""
+    """Return the mean decision of the rows that each rule decides, indexed by `Scored.reasons`.
+
+    A rule that decides no row gets the mean of all rows.
+    """
     outcomes, reasons = outcomes_of(table), _scored(model, table).reasons
     size = len(model) + len(model.classes)
     sums = np.bincount(reasons, outcomes.weights * outcomes.values, size)

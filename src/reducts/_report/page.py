@@ -11,12 +11,12 @@ import numpy as np
 from .._backend.base import fetch
 from .._models.rule import Condition, Rule
 from .._search.result import Selection
-from .._table.columns import percent, plural, spelt
+from .._table.columns import percent, plural, rate, spelt
 from .._version import __version__
 from .bars import Bar, Painter
 from .cards import card_lines, how_points_add, points_table
 from .description import describe
-from .display import amount, rate, some, up_to_one
+from .display import amount, some, up_to_one
 from .figures import calibration, confusion, gains
 from .findings import Findings
 from .headline import headline

@@ -214,6 +214,11 @@ def percent(share: float, digits: int = 0) -> str:
     return f"{share:.{digits:d}%}"
 
 
+def rate(share: float) -> str:
+    """A share in per cent, with a decimal if it is small."""
+    return percent(share, int(0 < share < 0.095))
+
+
 def seldom_repeat(values: int, rows: int) -> bool:
     """Whether this many distinct numbers, taken as categories, would tell rows apart by chance."""
     if values > 16:
