@@ -11,7 +11,7 @@ from pathlib import Path
 import nox
 
 ROOT = Path(__file__).parent
-CPU_BACKENDS = ["numpy", "torch", "torch-portable", "strict"]
+CPU_BACKENDS = ["numpy", "numba", "torch", "torch-portable", "strict"]
 GPU_BACKENDS = ["cupy", "torch-cuda"]
 PYTEST = ["-m", "pytest", "-q", "-n", "2", "--dist", "loadgroup", "--all-packages"]
 HOSTCUDA = ROOT / "tests" / "hostcuda"
@@ -130,7 +130,7 @@ def lowest(session):
     python = environment(session, "lowest", "-c", str(constraints), ".[test]") / "python"
     # Without this, scikit-learn 1.6 cannot import its own estimator checks.
     variables = {"SCIPY_ARRAY_API": "1"}
-    tests = *PYTEST, "--backends", "numpy,torch,strict", *session.posargs
+    tests = *PYTEST, "--backends", "numpy,numba,torch,strict", *session.posargs
     session.run(str(python), *tests, env=variables)
 
 

@@ -19,10 +19,19 @@ import reducts
 from reducts._backend import choice
 from reducts._backend.base import to_host
 
+# "numba" is NumPy with the compiled loops at every size, and "numpy" is always without them.
 # "torch-portable" keeps CPU tensors off the NumPy routes, so it runs the code that CUDA runs.
-CPU_BACKENDS = ["numpy", "torch", "torch-portable", "strict"]
+CPU_BACKENDS = ["numpy", "numba", "torch", "torch-portable", "strict"]
 GPU_BACKENDS = ["cupy", "torch-cuda"]
 DATA = Path(os.environ.get("REDUCTS_DATA", Path(__file__).parents[2] / "shared" / "data"))
+# Numba checks no index unless told to, and its cache would not tell such loops from the real ones.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(
+    Path(__file__).parents[1]
+    / ".pytest_cache"
+    / "numba"
+    / os.environ.get("PYTEST_XDIST_WORKER", "main")
+)
 
 
 def pytest_addoption(parser):
@@ -105,6 +114,9 @@ def open_backend(name):
     if name == "strict":
         strict = importlib.import_module("array_api_strict")
         return Target(name, {"backend": strict, "device": strict.Device("device1")})
+    if name == "numba":
+        importlib.import_module("numba")
+        return Target(name, {"backend": "numpy", "device": None})
     library = name.partition("-")[0]
     device = "cuda" if name == "torch-cuda" else None
     try:
@@ -128,8 +140,17 @@ def on(request):
         if request.param in GPU_BACKENDS:
             pytest.skip(f"no GPU for {request.param}")
         raise target
-    with choice.torch_as_on_cuda() if request.param == "torch-portable" else nullcontext():
+    with (
+        choice.torch_as_on_cuda() if request.param == "torch-portable" else nullcontext(),
+        reducts.settings(numba=request.param == "numba"),
+    ):
         yield target
+
+
+@pytest.fixture(autouse=True, scope="session")
+def without_numba():
+    with reducts.settings(numba=False):
+        yield
 
 
 @pytest.fixture

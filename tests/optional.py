@@ -15,6 +15,7 @@ OPTIONAL = {
     "docstring_parser",
     "duckdb",
     "matplotlib",
+    "numba",
     "pandas",
     "polars",
     "pyarrow",

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import reducts
-from reducts._backend import bits, primitives, tallies
+from reducts._backend import bits, distances, intersections, primitives, sorting, tallies
 from reducts._backend.choice import computing
 from reducts._table.logarithms import logarithms
 
@@ -53,9 +53,9 @@ def test_counting_and_gathering_take_any_index_type(on, here, dtype):
 @pytest.mark.parametrize("span", [5, 2**62])
 def test_stable_sort_with_and_without_room_for_the_index(on, here, span):
     keys = (np.random.default_rng(0).integers(5, size=99) * (span // 5)).tolist()
-    ordered, order = primitives.sort_stably(here, on.array(keys), span)
+    ordered, order = sorting.sort_stably(here, on.array(keys), span)
     assert on.host(order).tolist() == sorted(range(99), key=keys.__getitem__)
-    assert on.host(primitives.unsort(here, ordered, order)).tolist() == keys
+    assert on.host(sorting.unsort(here, ordered, order)).tolist() == keys
 
 
 @pytest.mark.parametrize("shape", [(4000,), (2, 4000)])
@@ -87,24 +87,105 @@ def test_counting_in_any_number_of_lanes(on, here, keys):
         assert on.host(here.wide(found)).tolist() == right
 
 
-@pytest.mark.parametrize("operands", [1, 2, 8, 9, 20])
-@pytest.mark.parametrize("words", [1, 5, 300])
-def test_gathered_sets_are_intersected_and_counted(on, here, operands, words):
-    generator = np.random.default_rng(operands)
-    tables = list(~(1 << generator.integers(64, size=(operands, 7, words))))
-    indices = [generator.integers(7, size=7, dtype=[np.uint8, np.int16][k % 2]) for k in range(20)]
-    indices = indices[:operands]
-    right = reduce(np.bitwise_and, map(np.ndarray.__getitem__, tables, indices)) & tables[0][:1]
-    arguments = [*map(on.array, tables), on.array(tables[0][:1])], [*map(on.array, indices), None]
-    assert on.host(bits.common(here, *arguments)).tolist() == right.tolist()
-    sizes = [sum((word % 2**64).bit_count() for word in row) for row in right.tolist()]
-    assert on.host(bits.count_common(here, *arguments)).tolist() == sizes
+def members(sets):
+    return np.bitwise_count(sets.view(np.uint64)).sum(-1).tolist()
+
+
+@pytest.mark.parametrize("layers", [1, 2, 7, 9, 20])
+@pytest.mark.parametrize(("words", "own_sets"), [(1, 7), (5, 0), (300, 1)])
+def test_gathered_sets_are_intersected_and_counted(on, here, layers, words, own_sets):
+    generator = np.random.default_rng(layers)
+    table = ~(1 << generator.integers(64, size=(30, words)))
+    index = generator.integers(30, size=(layers, 3 if layers < 3 else 1, 7), dtype=np.int16)
+    right = np.bitwise_and.reduce(table[index]) & (table[:own_sets] if own_sets else -1)
+    within = on.array(table[:own_sets]) if own_sets else None
+    found = intersections.common(here, on.array(table), on.array(index[:, 0]), within)
+    assert on.host(found).tolist() == right[0].tolist()
+    sizes = intersections.count_common(here, on.array(table), on.array(index), within)
+    assert on.host(sizes).tolist() == members(right)
+
+
+@pytest.mark.parametrize("layers", [1, 2])
+def test_members_that_exactly_one_group_lacks(on, here, layers):
+    generator = np.random.default_rng(layers)
+    flags, index = generator.random((9, 200)) < 0.8, generator.integers(9, size=(layers, 4, 6))
+    right = ((~flags[index].all(0)).sum(0) == 1) & flags[:6]
+    table, within = (bits.pack(here, on.array(it)) for it in (flags, flags[:6]))
+    found = intersections.common_but_one(here, table, on.array(index), within)
+    assert on.host(bits.unpack(here, found), "bool")[:, :200].tolist() == right.tolist()
+
+
+def test_members_before_edges_and_down_columns(on, here):
+    sets, edges = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, (3, 40)), [0, 3, 3, 40]
+    found = bits.count_before(here, on.array(sets), on.array(edges))
+    assert on.host(found).T.tolist() == [members(sets[:, :edge]) for edge in edges]
+    found = intersections.count_down(here, *map(on.array, (sets, [2, 0], sets[1, :2])))
+    assert on.host(found).tolist() == members(sets[[2, 0]].T & sets[1, :2])
+
+
+def test_running_counts_and_counts_of_rows(on, here):
+    generator = np.random.default_rng(0)
+    keys, weights = generator.integers(5, size=(20, 3)), generator.integers(9, size=20)
+    first = keys[:, 0].copy()
+    earlier, totals = tallies.running_counts(here, on.array(first), 6, on.array(weights))
+    assert on.host(earlier).tolist() == [weights[:i] @ (first[:i] == first[i]) for i in range(20)]
+    assert on.host(totals).tolist() == np.bincount(first, weights, 6).tolist()
+    found = tallies.count_rows(here, on.array(keys), on.array([4, 4, 1]), 6, on.array([1, 2, 7]))
+    right = np.bincount(keys[[4, 4, 1]].ravel(), np.repeat([1, 2, 7], 3), 6)
+    assert on.host(found).tolist() == right.tolist()
+
+
+def awkward_values(generator, size):
+    normal, whole = generator.normal(size=size), generator.integers(-(2**63), 2**63 - 1, size)
+    specials = [0.0, -0.0, np.inf, -np.inf, 5e-324, -5e-324, 1.7e308, -1.7e308]
+    yield from (normal, normal.astype(np.float32), normal.round(1), whole, whole.astype(np.int32))
+    yield np.where(normal > 1, generator.choice(specials, size), normal)
+    # Beside an outlier, these differ only in the bits that their positions take.
+    yield np.append(-1e300, 1 + generator.integers(3000, size=size - 1) * 2.0**-52)
+    yield np.append(-(2**63), generator.integers(1 << 20, size=size - 1))
+
+
+def test_sorting_with_the_order(on, here):
+    for values in awkward_values(np.random.default_rng(0), 40_000 if here.name == "numpy" else 60):
+        matrix = values.reshape(2, -1)
+        ordered, order = sorting.sort_with_order(here, on.array(matrix))
+        assert np.array_equal(on.host(ordered, values.dtype.name), np.sort(matrix))
+        assert np.array_equal(np.take_along_axis(matrix, on.host(order), 1), np.sort(matrix))
+        assert (np.sort(on.host(order)) == np.arange(matrix.shape[1])).all()
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize("form", [(90, 90, False, True), (20, 99, True, False)])
+def test_distances(on, here, form, dtype):
+    generator, form = np.random.default_rng(0), distances.Form(*form)
+    lefts, rights = generator.integers(99, size=(2, 21, 3), dtype=dtype)
+    differences = abs(lefts[:, None] - rights)
+    terms = (np.minimum(differences, form.clip) * (differences < form.far)) ** (1 + form.is_squared)
+    bounds = generator.integers(2 * np.median(terms.sum(2)), size=21, dtype=np.int32)
+    allowed, sides = generator.random((21, 21)) < 0.8, (on.array(lefts), on.array(rights))
+    by_axis = on.array(lefts.T.copy()), on.array(rights.T.copy())
+    pairs = distances.close_pairs(here, by_axis, on.array(bounds), on.array(allowed), form)
+    left, right = np.nonzero((terms.sum(2) < bounds[:, None]) & allowed)
+    sums = terms.sum(2)[left, right]
+    assert np.array_equal([on.host(here.wide(it)) for it in pairs], [left, right, sums])
+    assert np.array_equal(
+        on.host(here.wide(distances.pair_sums(here, sides, *pairs[:2], form))), sums
+    )
+    for both, most in ((False, 9999), (True, 9999), (True, 0)):
+        least, values = np.full((21, 3), bounds.max() // 3), terms[left, right] + sums[:, None]
+        found = distances.lower_by_pairs(
+            here, on.array(least.astype(np.int32)), sides, pairs, both, most, form
+        )
+        values = np.where(values < least[0, 0], np.minimum(values, most), values)
+        for rows in (left, right)[: 1 + both]:
+            np.minimum.at(least, rows, values)
+        assert on.host(found, "int32").tolist() == least.tolist()
 
 
 def test_every_pair_of_sets_is_intersected(on, here):
     firsts, seconds = np.random.default_rng(0).random((2, 3, 130)) < 0.5
     packed = bits.pack(here, on.array(firsts)), bits.pack_equal(here, on.array(seconds[:2] * 7), 7)
-    found = on.host(bits.count_shared(here, *packed))
+    found = on.host(intersections.count_shared(here, *packed))
     assert found.tolist() == (firsts.astype(int) @ seconds[:2].T).tolist()
 
 
@@ -124,11 +205,9 @@ def test_cells_at_rows_and_columns(on, columns):
 
 
 def test_or_of_xors(on, here):
-    lefts, rights = np.random.default_rng(0).integers(-(2**31), 2**31, (2, 3, 5), dtype=np.int32)
-    found = bits.or_of_xors(
-        here, [on.array(left[:, None]) for left in lefts], list(map(on.array, rights))
-    )
-    right = np.bitwise_or.reduce(lefts[:, :, None] ^ rights[:, None, :])
+    lefts, rights = np.random.default_rng(0).integers(-(2**31), 2**31, (2, 3, 2, 5), dtype=np.int32)
+    found = bits.or_of_xors(here, on.array(lefts), on.array(rights))
+    right = np.bitwise_or.reduce(lefts[..., None] ^ rights[:, :, None, :])
     assert on.host(found, "int32").tolist() == right.tolist()
 
 

@@ -79,10 +79,10 @@ def test_imports_point_down(folder):
         assert not forbidden & folders(imports(path, on_loading=True)), path
 
 
-def test_only_the_backend_names_torch_or_cupy():
+def test_only_the_backend_names_torch_cupy_or_numba():
     for path in MODULES:
         if "_backend" not in path.parts:
-            assert not {"torch", "cupy", "array_api_compat"} & folders(imports(path)), path
+            assert not {"torch", "cupy", "numba", "array_api_compat"} & folders(imports(path)), path
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -143,7 +143,18 @@ def test_the_source_of_every_public_class_can_be_found():
 
 
 def test_importing_and_reducing_load_nothing_heavy():
-    heavy = {"torch", "cupy", "pandas", "polars", "sklearn", "scipy", "narwhals", "dask", "tqdm"}
+    heavy = {
+        "torch",
+        "cupy",
+        "pandas",
+        "polars",
+        "sklearn",
+        "scipy",
+        "narwhals",
+        "dask",
+        "tqdm",
+        "numba",
+    }
     script = (
         "import sys, reducts; reducts.fsdh([[0], [1]], [0, 1]); "
         f"print(sorted({heavy} & set(sys.modules)))"

@@ -26,8 +26,15 @@ ATOMICS_PER_SECOND, QUEUED_ATOMICS_PER_SECOND = 5e10, 1.5e9
 
 # The counters cannot see what these kernels read from raw arrays. Each byte counts as uncached.
 READ_INSIDE = {
-    "common": lambda bits, tables, _: bits.nbytes * len(tables),
-    "count_common": lambda sizes, tables, _: sizes.size * sum(table[0].nbytes for table in tables),
+    "common": lambda bits, _, index, within: bits.nbytes * (len(index) + (within is not None)),
+    "count_common": lambda sizes, table, index, within: (
+        sizes.size * table[0].nbytes * (len(index) + (within is not None))
+    ),
+    "common_but_one": lambda bits, _, index, within: 2 * bits.nbytes * index.shape[1],
+    "pair_sums": lambda sums, sides, *_: 2 * sums.size * sides[0][0].nbytes,
+    "lower_by_pairs": lambda least, _, sides, pairs, both, *rest: (
+        (3 + both) * len(pairs[0]) * least[0].nbytes
+    ),
     "pack_equal": lambda _, matrix, value: matrix.nbytes,
     "digits": lambda numbers, matrix, rows, _: numbers.size * len(rows) * matrix.itemsize,
 }

@@ -1,7 +1,7 @@
 """The layer that hides which array library and which device a computation uses.
 
-It is the only layer that names CuPy or Torch. NumPy is imported openly elsewhere, for work on the
-host. These words are used throughout:
+It is the only layer that names CuPy, Torch or Numba. NumPy is imported openly elsewhere, for work
+on the host. These words are used throughout:
 
 backend
     An array library with a device, held in a `Backend`. Functions take it as `on`.

@@ -34,6 +34,8 @@ class Backend:
     is_gpu: bool = False
     remote: Remote | None = None
     """If set, `spread` sends its tiles to a cluster through this."""
+    numba: bool | None = False
+    """Whether NumPy's primitives use Numba's loops. None leaves that to `compiling`."""
 
     @cached_property
     def tile(self) -> int:
@@ -60,6 +62,11 @@ class Backend:
     @cached_property
     def _alone(self) -> "Backend":
         return replace(self, threads=1)
+
+    @cached_property
+    def host(self) -> "Backend":
+        """The backend for work on the host: this one, or NumPy with the same use of Numba."""
+        return self if self.name == "numpy" else replace(HOST, numba=self.numba)
 
     @property
     def place(self) -> tuple[str, str]:

@@ -5,13 +5,14 @@ of sets, the words run along the last axis unless a function says otherwise. Wor
 because Torch can neither shift nor sort uint64. An *octet* is a uint8 that holds eight members.
 """
 
-from collections.abc import Sequence
+import math
 from functools import cache
 from typing import Any
 
 from . import cuda
 from .base import HOST, Array, Backend, Device
-from .primitives import numpy_on_cpu, take
+from .compiling import loops_for
+from .primitives import numpy_on_cpu, prefix_sums, take
 
 
 def words_for(bits: int) -> int:
@@ -45,7 +46,8 @@ def count_bits(on: Backend, words: Array) -> Array:
     """The number of members of each set, as int64: shape (..., words) becomes (...)."""
     xp, (*outer, length) = on.xp, words.shape
     if on.name == "cupy" and words.size:
-        return cuda.count_common(on, [words.reshape(-1, length)], [None]).reshape(outer)
+        sets = words.reshape(-1, length)
+        return cuda.count_common(on, sets, on.arange(len(sets))[None, None], None).reshape(outer)
     counts = popcount(on, words)
     if on.name != "numpy":
         return on.wide(xp.sum(counts, axis=-1, dtype=on.key_dtype(64 * length)))
@@ -56,6 +58,19 @@ def count_bits(on: Backend, words: Array) -> Array:
     return xp.add.reduce(counts, axis=-1, dtype=narrowest).astype(xp.int64)
 
 
+@numpy_on_cpu
+def count_before(on: Backend, sets: Array, edges: Array) -> Array:
+    """For each row of a matrix of sets, its members in the words before each of the `edges`.
+
+    The edges must ascend.
+    """
+    if loops := loops_for(on, math.prod(sets.shape)):
+        sizes = on.empty((sets.shape[0], edges.shape[0]), on.xp.int64)
+        loops.count_before(sizes, sets, edges)
+        return sizes
+    return take(on, prefix_sums(on, popcount(on, sets)), edges, 1)
+
+
 @cache
 def _counts_of_16_bits(xp: Any, device: Device) -> Array:
     """A look-up table of the number of set bits in each 16-bit value."""
@@ -64,73 +79,19 @@ def _counts_of_16_bits(xp: Any, device: Device) -> Array:
 
 
 @numpy_on_cpu
-def common(on: Backend, tables: list[Array], indices: list[Array | None]) -> Array:
-    """Intersect sets: the AND of ``table[index]`` over all tables, as a new array.
-
-    Each table has shape (sets, words). The first needs an index. A table whose index is None is
-    taken whole, and may be a single row.
-    """
-    if on.name == "cupy":
-        return cuda.common(on, *_within_operand_limit(on, tables, indices))
-    bits = take(on, tables[0], indices[0])
-    for table, index in zip(tables[1:], indices[1:], strict=True):
-        bits &= table if index is None else take(on, table, index)
-    return bits
-
-
-@numpy_on_cpu
-def count_common(on: Backend, tables: list[Array], indices: list[Array | None]) -> Array:
-    """The number of members of each set that `common` would return."""
-    if on.name == "cupy":
-        return cuda.count_common(on, *_within_operand_limit(on, tables, indices))
-    return count_bits(on, common(on, tables, indices))
-
-
-@numpy_on_cpu
-def count_shared(on: Backend, firsts: Array, seconds: Array) -> Array:
-    """A matrix whose entry [i, j] counts the members common to ``firsts[i]`` and ``seconds[j]``."""
-    if on.name != "cupy":
-        return count_bits(on, firsts[:, None, :] & seconds)
-    pairs = on.xp.divmod(on.arange(len(firsts) * len(seconds)), len(seconds))
-    return cuda.count_common(on, [firsts, seconds], pairs).reshape(len(firsts), -1)
-
-
-@numpy_on_cpu
-def count_down(on: Backend, table: Array, rows: Array | None, words: Array) -> Array:
-    """For each column of ``table[rows]``, count the members that it shares with the set `words`.
-
-    Here the words of each set run down a column. If `rows` is None, the whole table is used.
-    """
-    if on.name != "numpy":
-        shared = (table if rows is None else take(on, table, rows)) & words[:, None]
-        return on.xp.sum(popcount(on, shared), axis=0, dtype=on.xp.int64)
-    if rows is None:
-        shared = table & words[:, None]
-    else:
-        shared = table.take(rows, 0)
-        shared &= words[:, None]
-    counts = on.xp.bitwise_count(shared.view("uint64"))
-    return on.xp.add.reduce(counts, 0, "uint16" if len(words) < 1024 else "uint32").astype("int64")
-
-
-def _within_operand_limit(
-    on: Backend, tables: list[Array], indices: list[Array | None]
-) -> tuple[list[Array], list[Array | None]]:
-    """Intersect the leading tables in advance, until one CUDA kernel can take all that remain."""
-    most = cuda.MOST_OPERANDS
-    while len(tables) > most:
-        bits = cuda.common(on, tables[:most], indices[:most])
-        tables, indices = [bits, *tables[most:]], [None, *indices[most:]]
-    return tables, indices
-
-
-def or_of_xors(on: Backend, lefts: Sequence[Array], rights: Sequence[Array]) -> Array:
-    """The bits in which any array of `lefts` differs from its partner, with broadcasting."""
+def or_of_xors(on: Backend, lefts: Array, rights: Array) -> Array:
+    """An array whose entry [w, i, j] is the OR of ``lefts[k, w, i] ^ rights[k, w, j]`` over k."""
+    shape = *lefts.shape[1:], rights.shape[2]
+    if loops := loops_for(on, math.prod(shape)):
+        bits = on.empty(shape, lefts.dtype)
+        loops.or_of_xors(bits, *map(on.xp.ascontiguousarray, (lefts, rights)))
+        return bits
+    lefts, rights = lefts[:, :, :, None], rights[:, :, None, :]
     if on.name == "cupy":
         return cuda.or_of_xors(lefts, rights)
-    bits = lefts[0] ^ rights[0]
-    for left, right in zip(lefts[1:], rights[1:], strict=True):
-        bits |= left ^ right
+    bits = lefts[0, ...] ^ rights[0, ...]
+    for plane in range(1, lefts.shape[0]):
+        bits |= lefts[plane, ...] ^ rights[plane, ...]
     return bits
 
 

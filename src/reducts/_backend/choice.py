@@ -1,7 +1,6 @@
 """Choosing a `Backend` from the `backend` and `device` options, the input and the settings."""
 
 import importlib
-import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -12,6 +11,7 @@ from typing import Any, TypeAlias
 
 from .advice import typed
 from .base import HOST, Array, Backend, Device, is_on_card, library_of
+from .cores import default_threads
 from .progress import setting
 from .tuning import FREE_BYTES_PER_TILE_ELEMENT, GPU, SMALLEST_GPU_TILE, TORCH_GPU
 
@@ -24,6 +24,7 @@ class Settings:
 
     threads: int | None = None
     tile: int | None = None
+    numba: bool | None = None
     torch_as_on_cuda: bool = False
 
 
@@ -31,8 +32,10 @@ SETTINGS: ContextVar[Settings] = ContextVar("settings", default=Settings())  # n
 
 
 @contextmanager
-def settings(*, threads: int | None = None, tile: int | None = None) -> Iterator[None]:
-    """Set the number of threads and the size of temporary arrays, inside a ``with`` block.
+def settings(
+    *, threads: int | None = None, tile: int | None = None, numba: bool | None = None
+) -> Iterator[None]:
+    """Set the threads, the size of temporary arrays and the use of Numba, in a ``with`` block.
 
     The settings affect speed and memory. Results never depend on them.
 
@@ -40,10 +43,13 @@ def settings(*, threads: int | None = None, tile: int | None = None) -> Iterator
     ----------
     threads : int, optional
         The number of threads for the NumPy backend. The default is the number of usable cores, up
-        to 16.
+        to 16, within a container's CPU quota and ``OMP_NUM_THREADS``.
     tile : int, optional
         The number of elements in one temporary array. The default is 2¹⁹ on a CPU, and up to
         2²⁵ on a GPU, depending on its free memory.
+    numba : bool, optional
+        Whether to use loops that Numba compiles, on a CPU. By default they are used if Numba is
+        installed, once the work is large enough to repay loading it.
 
     Yields
     ------
@@ -53,8 +59,13 @@ def settings(*, threads: int | None = None, tile: int | None = None) -> Iterator
     for option, value in (("threads", threads), ("tile", tile)):
         if value is not None and (not isinstance(value, int) or value < 1):
             raise ValueError(f"{option} must be a positive integer, not {value!r}")
-    old = SETTINGS.get()
-    with setting(SETTINGS, replace(old, threads=threads or old.threads, tile=tile or old.tile)):
+    if numba is not None and not isinstance(numba, bool):
+        raise ValueError(f"numba must be True, False or None, not {numba!r}")
+    if numba:
+        require("numba", "numba")
+    given = {"threads": threads, "tile": tile, "numba": numba}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    with setting(SETTINGS, replace(SETTINGS.get(), **changes)):
         yield
 
 
@@ -141,14 +152,12 @@ def _open_numpy(device: Device) -> Backend:
             f"NumPy has no device {device!r}: "
             f"pass {typed('backend', 'cupy')} or {typed('backend', 'torch')}"
         )
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    return _host(SETTINGS.get().threads or min(cores, 16))
+    return _host(SETTINGS.get().threads or default_threads(), SETTINGS.get().numba)
 
 
 @cache
-def _host(threads: int) -> Backend:
-    return replace(HOST, threads=threads)
+def _host(threads: int, numba: bool | None) -> Backend:
+    return replace(HOST, threads=threads, numba=numba)
 
 
 def _open_torch(device: Device) -> Backend:
@@ -164,7 +173,8 @@ def _open_torch(device: Device) -> Backend:
     if device.type != "cpu" or SETTINGS.get().torch_as_on_cuda:
         return Backend("torch", xp, device, TORCH_GPU, is_gpu=True)
     # Torch runs threads of its own inside each operation, so more would only contend.
-    return Backend("torch", xp, device, threads=min(_open_numpy(None).threads, 2))
+    host = _open_numpy(None)
+    return Backend("torch", xp, device, threads=min(host.threads, 2), numba=host.numba)
 
 
 def _open_cupy(device: Device) -> Backend:

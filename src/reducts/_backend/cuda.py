@@ -1,6 +1,6 @@
 """CuPy kernels, each of which does in one pass what takes the array API several.
 
-Most serve the function of the same name in `bits` or `primitives`. The CUDA source of a kernel is
+Most serve the function of the same name in this folder. The CUDA source of a kernel is
 put together for the number of its operands, and compiled on first use.
 """
 
@@ -15,9 +15,6 @@ from .base import Array, Backend
 from .tuning import WORDS_PER_THREAD
 
 Operation: TypeAlias = Literal["add", "minimum", "bitwise_or"]
-
-MOST_OPERANDS = 8
-"""The most tables for one kernel, since a kernel is compiled for each number of them."""
 
 _ATOMICS = {"add": "atomicAdd", "minimum": "atomicMin", "bitwise_or": "atomicOr"}
 _WORDS_PER_SECTOR = 4
@@ -55,39 +52,105 @@ def or_of_xors(lefts: Sequence[Array], rights: Sequence[Array]) -> Array:
     return _kernel("or_of_xors", inputs, "T bits", body)(*lefts, *rights)
 
 
-def common(on: Backend, tables: Sequence[Array], indices: Sequence[Array]) -> Array:
-    """The AND of ``table[index]`` over the tables."""
-    inputs, word, operands = _gather_parts(on, tables, indices)
-    kernel = _kernel("common", f"{inputs}, int64 word", "int64 bits", f"bits = {word}")
-    return kernel(*operands, on.arange(tables[0].shape[1]))
+def common(on: Backend, table: Array, index: Array, within: Array | None) -> Array:
+    """The AND of the rows of a table that each column of `index` lists, and of `within`."""
+    inputs, intersect, operands = _intersection(on, table, index[:, None, :], within)
+    kernel = _kernel("common", f"{inputs}, int64 word", "int64 bits", intersect)
+    return kernel(*operands, on.arange(table.shape[1]))[0]
 
 
-def count_common(on: Backend, tables: Sequence[Array], indices: Sequence[Array]) -> Array:
+def count_common(on: Backend, table: Array, index: Array, within: Array | None) -> Array:
     """The number of set bits in each row of `common`. Adjacent threads read adjacent words."""
-    inputs, word, operands = _gather_parts(on, tables, indices)
-    threads = max(_WORDS_PER_SECTOR, -(-tables[0].shape[1] // WORDS_PER_THREAD))
+    inputs, intersect, operands = _intersection(on, table, index, within)
+    threads = max(_WORDS_PER_SECTOR, -(-table.shape[1] // WORDS_PER_THREAD))
     body = f"""size = 0;
-        for (long long word = first; word < words; word += step) size += __popcll({word});"""
+        for (long long word = first, bits; word < words; word += step) {{
+            {intersect}
+            size += __popcll(bits);
+        }}"""
     kernel = _kernel("count_common", f"{inputs}, int64 first, int64 step", "int16 size", body)
-    return kernel(*operands, on.arange(threads), threads).sum(axis=1, dtype=on.xp.int64)
+    return kernel(*operands, on.arange(threads), threads).sum(axis=2, dtype=on.xp.int64)
 
 
-def _gather_parts(
-    on: Backend, tables: Sequence[Array], indices: Sequence[Array]
+def _intersection(
+    on: Backend, table: Array, index: Array, within: Array | None
 ) -> tuple[str, str, list[Array]]:
-    """The parts of a kernel that gathers rows of the tables and ANDs them.
+    """The parts of a kernel that gathers rows of a table and ANDs them.
 
-    Returns its parameter declarations, its C expression for one word, and its arguments.
+    Returns its parameter declarations, its C statement that sets `bits` for one `word`, and its
+    arguments. The kernel has the axes of ``index[0]``, and a last one that the caller adds.
     """
-    slots = range(len(tables))
-    # Each index may have a type of its own, and CuPy names a type by one letter.
-    inputs = "".join(f"raw int64 table{k}, {ascii_uppercase[k]} row{k}, " for k in slots)
-    word = " & ".join(f"table{k}[row{k} * words + word]" for k in slots)
-    operands = []
-    for table, index in zip(tables, indices, strict=True):
-        rows = on.arange(table.shape[0]) if index is None else index
-        operands += [on.xp.ascontiguousarray(table).reshape(-1), rows[:, None]]
-    return f"{inputs}int64 words", word, [*operands, tables[0].shape[1]]
+    rows = list(index[..., None])
+    inputs = "".join(f"I row{k}, " for k in range(len(rows))) + "raw int64 table, int64 words"
+    terms = [f"table[row{k} * words + word]" for k in range(len(rows))]
+    operands = [*rows, _flat(on, table), table.shape[1]]
+    if within is not None:
+        inputs, terms = f"{inputs}, raw int64 within, int64 own", [*terms, "within[own + word]"]
+        starts = on.xp.arange(0, within.size, table.shape[1])[:, None]
+        operands += [_flat(on, within), starts]
+    return inputs, f"bits = {' & '.join(terms)};", operands
+
+
+def common_but_one(on: Backend, table: Array, index: Array, within: Array) -> Array:
+    """The members of `within` that exactly one of the groups lacks."""
+    inputs = "int64 within, int64 set, int64 word, raw int64 table, raw I index"
+    body = """long long never = within, last = (layers - 1) * groups * sets;
+        once = within;
+        for (long long at = set; at < groups * sets; at += sets) {
+            long long holds = table[index[at] * words + word];
+            holds &= table[index[last + at] * words + word];
+            once = (once & holds) | never;
+            never &= holds;
+        }
+        once ^= never;"""
+    shape = "int64 layers, int64 groups, int64 sets, int64 words"
+    kernel = _kernel("common_but_one", f"{inputs}, {shape}", "int64 once", body)
+    sets, words = on.arange(len(within))[:, None], on.arange(table.shape[1])
+    return kernel(within, sets, words, _flat(on, table), _flat(on, index), *index.shape, len(words))
+
+
+_POINTS = "raw T lefts, raw T rights, int64 axes, L left, R right"
+_FORM = "int64 clip, int64 far, bool is_squared"
+_TERM = """T term = abs(lefts[left * axes + axis] - rights[right * axes + axis]);
+    term = term < far ? min(term, (T)clip) : 0;
+    term *= is_squared ? term : 1;"""
+
+
+def pair_sums(
+    on: Backend, sides: Sequence[Array], left: Array, right: Array, form: Sequence[int]
+) -> Array:
+    """The distances between the rows `left` and `right` of two matrices, with broadcasting."""
+    body = f"total = 0; for (int axis = 0; axis < axes; ++axis) {{ {_TERM} total += term; }}"
+    kernel = _kernel("pair_sums", f"{_POINTS}, {_FORM}", "int64 total", body)
+    return kernel(*(_flat(on, side) for side in sides), sides[0].shape[1], left, right, *form[:3])
+
+
+def lower_by_pairs(
+    on: Backend,
+    least: Array,
+    sides: Sequence[Array],
+    pairs: Sequence[Array],
+    both: bool,
+    most: int,
+    form: Sequence[int],
+) -> Array:
+    """Lower entries with atomic operations. Few need one, since each is first compared."""
+    inputs = f"{_POINTS}, D distance, int64 axis, bool both, int64 most, {_FORM}"
+    body = f"""{_TERM}
+        for (int side = 0; side <= both; ++side) {{
+            int *entry = &least[(side ? right : left) * axes + axis];
+            if (distance + term < *entry) atomicMin(entry, min((int)(distance + term), (int)most));
+        }}"""
+    kernel, axes = _kernel("lower_by_pairs", inputs, "raw int32 least", body), least.shape[1]
+    points, flat = [_flat(on, side) for side in sides], _flat(on, least)
+    kernel(
+        *points, axes, *(it[:, None] for it in pairs), on.arange(axes), both, most, *form[:3], flat
+    )
+    return flat.reshape(least.shape)
+
+
+def _flat(on: Backend, array: Array) -> Array:
+    return on.xp.ascontiguousarray(array).reshape(-1)
 
 
 def pack_equal(on: Backend, matrix: Array, value: int) -> Array:
@@ -98,7 +161,7 @@ def pack_equal(on: Backend, matrix: Array, value: int) -> Array:
         for (long long at = min(first + 64, length) - 1; at >= first; --at)
             word = word << 1 | (cells[row * length + at] == value);"""
     kernel = _kernel("pack_equal", inputs, "int64 word", body)
-    cells, firsts = on.xp.ascontiguousarray(matrix).reshape(-1), on.xp.arange(0, length, 64)
+    cells, firsts = _flat(on, matrix), on.xp.arange(0, length, 64)
     return kernel(cells, on.arange(rows)[:, None], firsts, length, value)
 
 
@@ -109,7 +172,7 @@ def digits(on: Backend, matrix: Array, rows: Array, base: int) -> Array:
     steps = (f"number = number * base + cells[row{slot} * length + i % length];" for slot in slots)
     inputs += "raw T cells, int64 length, int64 base"
     kernel = _kernel("digits", inputs, "uint8 number", f"number = 0; {' '.join(steps)}")
-    cells = on.xp.ascontiguousarray(matrix).reshape(-1)
+    cells = _flat(on, matrix)
     return kernel(*rows[..., None], cells, length, base, on.empty((rows.shape[1], length), "uint8"))
 
 

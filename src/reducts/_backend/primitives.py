@@ -1,4 +1,4 @@
-"""Gathering, sorting and running sums that the array API standard lacks or makes slow.
+"""Gathering and running sums that the array API standard lacks or makes slow.
 
 Each function uses a library's own operation where there is one, and otherwise falls back on code
 written with the standard alone. Only `pick`, `comparable` and `run_edges` wait for a device.
@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec
 from . import cuda
 from .base import HOST, Array, Backend, DType, fetch, slices
 from .choice import computing
-from .executor import in_pieces, run
+from .compiling import loops_for
 
 Arguments = ParamSpec("Arguments")
 
@@ -29,7 +29,7 @@ def numpy_on_cpu(
         if (on := args[0]).name != "torch" or on.is_gpu:
             return primitive(*args, **options)
         return on.xp.asarray(
-            primitive(HOST, *map(_for_numpy, args[1:]), **options), device=on.device
+            primitive(on.host, *map(_for_numpy, args[1:]), **options), device=on.device
         )
 
     return routed
@@ -62,6 +62,10 @@ def take(on: Backend, array: Array, index: Array, axis: int = 0) -> Array:
 def take_cells(on: Backend, matrix: Array, rows: Array, columns: Array) -> Array:
     """The submatrix at these rows and columns, without first copying all those rows in full."""
     length, wanted = matrix.shape[1], columns.shape[0]
+    if loops := loops_for(on, rows.shape[0] * wanted):
+        cells = on.empty((rows.shape[0], wanted), matrix.dtype)
+        loops.take_cells(cells, matrix, rows, columns)
+        return cells
     is_sparse = on.tuning.cells_per_gather * wanted < length
     parts = slices(rows.shape[0], on.tile // max(1, wanted) if is_sparse else 8 * on.tile // length)
     flat = on.xp.reshape(matrix, (-1,))
@@ -81,6 +85,10 @@ def digits(on: Backend, matrix: Array, rows: Array, base: int) -> Array:
     """
     if on.name == "cupy":
         return cuda.digits(on, matrix, rows, base)
+    if loops := loops_for(on, rows.shape[1] * matrix.shape[1]):
+        numbers = on.xp.zeros((rows.shape[1], matrix.shape[1]), on.xp.uint8)
+        loops.digits(numbers, matrix, rows, base)
+        return numbers
     numbers = on.cast(take(on, matrix, rows[0, :]), on.xp.uint8)
     for place in range(1, rows.shape[0]):
         digit = on.cast(take(on, matrix, rows[place, :]), on.xp.uint8)
@@ -107,16 +115,6 @@ def take_columns(matrix: Array, index: Sequence[int]) -> Array:
 
 
 @numpy_on_cpu
-def unsort(on: Backend, values: Array, order: Array) -> Array:
-    """Return `original`, given ``values = take(original, order)`` for a permutation `order`."""
-    if on.name not in ("numpy", "cupy", "torch"):
-        return on.xp.take(values, on.xp.argsort(order))
-    original = on.xp.empty_like(values)
-    original[order] = values
-    return original
-
-
-@numpy_on_cpu
 def all_octets(on: Backend, integers: Array) -> Array:
     """Whether all values lie in 0 .. 255, as an array of one flag."""
     xp = on.xp
@@ -125,45 +123,6 @@ def all_octets(on: Backend, integers: Array) -> Array:
         return xp.asarray([0 <= xp.bitwise_or.reduce(integers, axis=None) < 256])
     extremes = on.wide(xp.stack([xp.min(integers), xp.max(integers)]))
     return xp.all((extremes >= 0) & (extremes < 256), keepdims=True)
-
-
-@numpy_on_cpu
-def sort(on: Backend, array: Array) -> Array:
-    """A copy that is sorted along the last axis. NumPy sorts a long vector on several threads."""
-    if on.name != "numpy":
-        return on.xp.sort(array, axis=-1, stable=False)
-    pieces = [ordered := array.copy()]
-    # Finding the median costs an eighth of a sort, and leaves two halves that sort on their own.
-    while len(pieces) < on.threads and array.ndim == 1 and len(pieces[0]) > on.small_tile // 2:
-        run(on, lambda piece: piece.partition(len(piece) // 2), pieces)
-        pieces = [half for it in pieces for half in (it[: len(it) // 2], it[len(it) // 2 :])]
-    run(on, on.xp.ndarray.sort, pieces)
-    return ordered
-
-
-@numpy_on_cpu
-def argsort(on: Backend, array: Array, *, stable: bool) -> Array:
-    return on.wide(on.xp.argsort(array, axis=-1, stable=stable))
-
-
-def sort_stably(on: Backend, keys: Array, span: int) -> tuple[Array, Array]:
-    """Sort keys that lie in 0 .. span - 1. Return them and their original positions, as int64."""
-    bits = (size := keys.shape[0]).bit_length()
-    if span << bits >= 1 << 63:
-        order = argsort(on, keys, stable=True)
-        return take(on, on.wide(keys), order), order
-    # Sorting values is several times faster than argsort, so each key carries its position in its
-    # low bits.
-    dtype = on.key_dtype(span << bits)
-
-    def with_index(part: slice) -> Array:
-        packed = on.cast(keys[part], dtype) << bits
-        packed |= on.xp.arange(part.start, part.stop, dtype=dtype, device=on.device)
-        return packed
-
-    packed = sort(on, in_pieces(on, with_index, size, dtype))
-    order = in_pieces(on, lambda part: packed[part] & ((1 << bits) - 1), size, on.xp.int64)
-    return in_pieces(on, lambda part: packed[part] >> bits, size, on.xp.int64), order
 
 
 @numpy_on_cpu

@@ -12,7 +12,9 @@ from typing import Literal
 
 from . import cuda
 from .base import Array, Backend, DType
-from .primitives import numpy_on_cpu, take
+from .compiling import loops_for
+from .primitives import numpy_on_cpu, prefix_sums, take
+from .sorting import sort_stably, unsort
 from .tuning import KEYS_PER_LANE_ENTRY, MOST_LANE_ENTRIES, MOST_LANES
 
 _LARGEST = (1 << 63) - 1
@@ -62,6 +64,10 @@ def count_grid(
     `weights`, the keys of column j count for ``weights[j]``.
     """
     xp, cells = on.xp, math.prod(matrix.shape)
+    if loops := loops_for(on, cells):
+        table = xp.zeros(size, on.key_dtype(cells) if weights is None else xp.int64)
+        loops.count_grid(table, xp.ascontiguousarray(matrix), scale, across, step, weights)
+        return table
     down = xp.arange(0, matrix.shape[0] * step, step, dtype=xp.int32, device=on.device)[:, None]
     if on.name == "cupy":
         lanes = _lanes(on, size, cells, 0, on.key_dtype(cells) if weights is None else xp.int64)
@@ -80,6 +86,33 @@ def count_grid(
         return count(on, keys, size, weights)
     _add(on, lanes.view(1, -1), keys.reshape(-1), None)
     return _added_up(on, lanes, size)
+
+
+@numpy_on_cpu
+def count_rows(on: Backend, keys: Array, rows: Array, size: int, weights: Array | None) -> Array:
+    """Like `count`, for the keys in some rows of a matrix. `weights` has an entry for each row."""
+    if loops := loops_for(on, rows.shape[0] * keys.shape[1]):
+        table = on.full(size, 0)
+        loops.count_rows(table, keys, rows, weights)
+        return table
+    return count(on, take(on, keys, rows), size, None if weights is None else weights[:, None])
+
+
+def running_counts(on: Backend, keys: Array, size: int, weights: Array) -> tuple[Array, Array]:
+    """For each key, the weight of the equal keys before it; and the table of all their weights.
+
+    Both have the type of `weights`, which must hold their sum.
+    """
+    if loops := loops_for(on, keys.shape[0]):
+        earlier, table = on.xp.empty_like(weights), on.full(size, 0, weights.dtype)
+        loops.running_counts(earlier, table, keys, weights)
+        return earlier, table
+    ordered, order = sort_stably(on, keys, size)
+    running = prefix_sums(on, take(on, weights, order), weights.dtype)
+    limits = take(on, running, on.xp.searchsorted(ordered, on.arange(size + 1)))
+    earlier = unsort(on, running[:-1], order)
+    earlier -= take(on, limits, keys)
+    return earlier, on.xp.diff(limits)
 
 
 @numpy_on_cpu
@@ -185,8 +218,11 @@ def _add(on: Backend, lanes: Array, index: Array, values: Array | None) -> None:
 
 @numpy_on_cpu
 def _add_on_host(on: Backend, table: Array, index: Array, values: Array | None) -> Array:
-    # bincount takes a third longer, since it finds the keys' range first.
-    on.xp.add.at(table, on.wide(index), table.dtype.type(1) if values is None else values)
+    if loops := loops_for(on, index.shape[0]):
+        loops.count(table, index, values)
+    else:
+        # bincount takes a third longer, since it finds the keys' range first.
+        on.xp.add.at(table, on.wide(index), table.dtype.type(1) if values is None else values)
     return table
 
 

@@ -136,6 +136,8 @@ TRANSPOSED_COLUMNS = 512
 """How wide the rectangles are in which a tall input is transposed, so that each stays in cache."""
 SAMPLED_ROWS_PER_VALUE = 16
 """This many rows per value usually show that every code in a range occurs, which spares a pass."""
+FEWEST_PACKED = 1 << 14
+"""From this many values, NumPy sorts them with their positions packed in faster than by argsort."""
 FEW_CODES = 24
 """Up to this many codes, looking for each in turn is faster than counting them all."""
 FEW_RANKS = 64

@@ -23,6 +23,7 @@ from .._backend.choice import (
     device_name,
     require,
 )
+from .._backend.compiling import timed_job
 from .._backend.host import is_array
 from .._backend.progress import advance
 from .._backend.tuning import TASKS_PER_THREAD
@@ -34,16 +35,17 @@ Future: TypeAlias = Any
 
 @dataclass(frozen=True)
 class _Place:
-    """The backend, device and tile size of the workers, in a form that can be sent to them."""
+    """The backend, device and settings of the workers, in a form that can be sent to them."""
 
     backend: str
     device: Device
     tile: int
+    numba: bool | None
 
     def open(self) -> Backend:
         """Make the backend on a worker. It has one thread, since Dask runs tasks side by side."""
         on = choose(self.backend, self.device)
-        return replace(on, tuning=replace(on.tuning, tile=self.tile), threads=1)
+        return replace(on, tuning=replace(on.tuning, tile=self.tile), threads=1, numba=self.numba)
 
 
 class _Parcel:
@@ -163,7 +165,7 @@ def open_cluster(client: Client, backend: BackendName, device: Device) -> Cluste
         # Any worker may get any tile, so the smallest of their tile sizes holds for all.
         tiles = client.run(_own_tile, name, device).values()
         tile = SETTINGS.get().tile or min(tiles, default=tile)
-    return Cluster(client, _Place(name, device, tile))
+    return Cluster(client, _Place(name, device, tile, SETTINGS.get().numba))
 
 
 def current_client() -> Client:
@@ -183,7 +185,7 @@ def _own_tile(backend: str, device: Device) -> int:
 
 def _call(place: _Place, work: Callable[..., object], *inputs: object) -> object:
     """Run one task on a worker, with the worker's backend as its first argument."""
-    with computing(place.open()) as on, unpinned_thresholds():
+    with computing(place.open()) as on, unpinned_thresholds(), timed_job():
         return work(on, *inputs)
 
 

@@ -15,7 +15,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, even_slices, fetch, slices, to_host
-from .._backend.primitives import prefix_sums, sort_stably, take
+from .._backend.primitives import prefix_sums, take
+from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .._backend.tuning import CLUSTER_TABLE_ENTRIES
 from .._nominal.counting import value_counts

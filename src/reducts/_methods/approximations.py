@@ -14,7 +14,8 @@ from fractions import Fraction
 
 from .._backend.base import Array, Backend, Device
 from .._backend.choice import BackendName, computing
-from .._backend.primitives import take, unsort
+from .._backend.primitives import take
+from .._backend.sorting import unsort
 from .._backend.tallies import count, scatter_add
 from .._ordered.criteria import Criteria, check_ordered_decision, criteria_of
 from .._ordered.dominance import sizes_by_class

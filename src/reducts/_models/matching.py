@@ -13,8 +13,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, even_slices, to_host
-from .._backend.bits import common, first_bits, pack, unpack
+from .._backend.bits import first_bits, pack, unpack
 from .._backend.executor import run
+from .._backend.intersections import common
 from .._backend.primitives import take
 from .._table.new_rows.known import KnownColumn
 from .._table.new_rows.reader import NewColumn, NewRows, as_number
@@ -61,8 +62,7 @@ class Tile(NamedTuple):
 
     def covers(self, premises: Array) -> Array:
         """Return the bitset of the rows that meet each premise, of shape (premises, words)."""
-        indices = [self.on.adopt(column) for column in premises.T]
-        return common(self.on, [self.bits] * len(indices), indices)
+        return common(self.on, self.bits, self.on.adopt(premises.T))
 
     def first_match(self, premises: Array) -> Array:
         """Return the index of each row's first premise that holds, or the number of premises.

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, to_host
-from .._backend.primitives import prefix_sums, take, take_cells, transpose
-from .._backend.tallies import count
+from .._backend.primitives import prefix_sums, take_cells, transpose
+from .._backend.tallies import count_rows
 from .._table.partition import Codes
 
 
@@ -31,8 +31,8 @@ class Segments:
         The arguments and the result are on the host, and `values` has an entry for each of `rows`.
         """
         on = self.on
-        keys = self.of_cells if rows is None else take(on, self.of_cells, on.adopt(rows))
-        histogram = count(on, keys, self.size, on.adopt(values)[:, None])
+        rows = on.arange(len(values)) if rows is None else on.adopt(rows)
+        histogram = count_rows(on, self.of_cells, rows, self.size, on.adopt(values))
         before = prefix_sums(HOST, to_host(histogram))
         return before[self.runs[1]] - before[self.runs[0]]
 

@@ -17,9 +17,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, even_slices, fetch, to_host
-from .._backend.bits import count_down, pack, words_for
+from .._backend.bits import pack, words_for
 from .._backend.executor import run
-from .._backend.primitives import sort_stably, take, take_cells
+from .._backend.intersections import count_down
+from .._backend.primitives import take, take_cells
+from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .._table.columns import Value
 from .._table.partition import Codes
@@ -115,6 +117,10 @@ class Space:
             words, places = words[filled], on.adopt(filled)
         return to_host(count_down(on, self.bits, places, on.adopt(words)))
 
+    def passed_by(self, row: int) -> Array:
+        """Return a host flag for each test: whether this row passes it."""
+        return to_host(self.bits[row // 64, :]) >> row % 64 & 1 != 0
+
     def passing(self, test: int) -> Rows:
         """Return the rows that pass one test. They are fetched from the device only once."""
         if test not in self._passing:
@@ -140,8 +146,12 @@ def flagged(flags: Array) -> Rows:
 
 def flags_of(rows: Rows, size: int) -> Array:
     """Return a host array of `size` flags for a set of rows. This undoes `flagged`."""
-    octets = np.frombuffer(rows.to_bytes(-(-size // 8), "little"), np.uint8)
-    return np.unpackbits(octets, count=size, bitorder="little").view(bool)
+    return np.unpackbits(octets_of(rows, size), count=size, bitorder="little").view(bool)
+
+
+def octets_of(rows: Rows, size: int) -> Array:
+    """Return a set of rows as a host array of bytes, with eight rows in each."""
+    return np.frombuffer(rows.to_bytes(-(-size // 8), "little"), np.uint8)
 
 
 def _as_words(rows: Rows, words: int) -> Array:

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 from .._backend.base import Array, Backend, even_slices
 from .._backend.executor import joined, run
-from .._backend.primitives import prefix_sums, run_edges, sort_stably, take, take_cells
+from .._backend.primitives import prefix_sums, run_edges, take, take_cells
+from .._backend.sorting import sort_stably
 from .._backend.tallies import scatter_add
 from .._search.measure import Witness, Witnesses
 from .._search.pair_lists import WITNESSES_EXAMINED, evenly, flags, smallest_witnesses

@@ -26,8 +26,9 @@ from operator import mul
 from typing import Literal, NamedTuple, TypeAlias
 
 from .._backend.base import Array, Backend, even_slices, fetch
-from .._backend.bits import count_bits, count_shared, pack_equal, words_for
+from .._backend.bits import count_bits, pack_equal, words_for
 from .._backend.executor import run
+from .._backend.intersections import count_shared
 from .._backend.primitives import digits, prefix_sums, take, take_cells
 from .._backend.tallies import count_grid
 from .._table.partition import Codes, Partition, Term, cell_keys, suits_counting

@@ -28,6 +28,8 @@ the same keys and counts with operations on whole arrays:
 `pair_keys` runs these steps. A key is stored as *words*, integers of up to 64 bits each.
 """
 
+import functools
+import operator
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,15 +39,8 @@ from .._backend.base import Array, Backend, Device, even_slices, fetch
 from .._backend.bits import or_of_xors, pack, words_for
 from .._backend.choice import BackendName
 from .._backend.executor import checkpoint, run, spread
-from .._backend.primitives import (
-    argsort,
-    prefix_sums,
-    run_edges,
-    sort,
-    sort_stably,
-    take,
-    transpose,
-)
+from .._backend.primitives import prefix_sums, run_edges, take, transpose
+from .._backend.sorting import argsort, sort, sort_stably
 from .._backend.tallies import count_batches
 from .._search.job import working
 from .._table.cuts.binning import codes_of
@@ -162,8 +157,8 @@ class Planes:
     """
 
     on: Backend
-    bits: list[Array]
-    """The planes, each of shape (words, rows)."""
+    bits: Array
+    """The planes, of shape (planes, words, rows)."""
     attributes: int
     class_edges: list[int]
     """The row at which each class starts, and then the number of rows."""
@@ -209,7 +204,7 @@ def _bit_planes(codes: Codes) -> Planes:
         xp.astype(transpose(on, pack(on, rows & (1 << bit) != 0)), dtype)
         for bit in range(max(1, (codes.widest - 1).bit_length()))
     ]
-    return Planes(on, bits, attributes, [0, *accumulate(fetch(codes.class_sizes))])
+    return Planes(on, xp.stack(bits), attributes, [0, *accumulate(fetch(codes.class_sizes))])
 
 
 def _jobs(
@@ -240,8 +235,7 @@ def _rectangle_keys(planes: Planes, rectangle: Rectangle) -> Array:
     """The keys of a rectangle's pairs (equations 3 to 5), of shape (words, pairs)."""
     checkpoint()
     down, across = rectangle
-    lefts = [plane[:, down, None] for plane in planes.bits]
-    keys = or_of_xors(planes.on, lefts, [plane[:, None, across] for plane in planes.bits])
+    keys = or_of_xors(planes.on, planes.bits[:, :, down], planes.bits[:, :, across])
     return _flip_sign_bits(planes, planes.on.xp.reshape(keys, (keys.shape[0], -1)))
 
 
@@ -253,7 +247,7 @@ def _count_in_table(planes: Planes, job: list[Rectangle]) -> Counted:
         on, (_rectangle_keys(planes, part) for part in job), 1 << planes.attributes, pairs
     )
     keys = xp.nonzero(table != 0)[0]
-    return xp.astype(keys, planes.bits[0].dtype)[None, :], on.wide(take(on, table, keys))
+    return xp.astype(keys, planes.bits.dtype)[None, :], on.wide(take(on, table, keys))
 
 
 def _count_by_sorting(planes: Planes, job: list[Rectangle]) -> Counted:
@@ -367,9 +361,8 @@ def _estimate_keys(planes: Planes) -> int:
     drawn = generator.choices(classes, [(stop - start) * start for start, stop in classes], k=size)
     left = on.integers([generator.randrange(start, stop) for start, stop in drawn])
     right = on.integers([generator.randrange(start) for start, _ in drawn])
-    keys = or_of_xors(
-        on, *([take(on, plane, rows, 1) for plane in planes.bits] for rows in (left, right))
-    )
+    differences = (take(on, it, left, 1) ^ take(on, it, right, 1) for it in xp.unstack(planes.bits))
+    keys = functools.reduce(operator.or_, differences)
     counts = _distinct(on, keys, None)[1]
     once, twice = (int(xp.count_nonzero(counts == times)) for times in (1, 2))
     return int(counts.shape[0]) + once * (once - 1) // (2 * (twice + 1))

@@ -12,11 +12,13 @@ rows that dominate y are the AND of y's entries in all factors, which is called 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import Literal, TypeAlias
 
 from .._backend.base import Array, Backend, even_slices
-from .._backend.bits import common, count_common, first_bits, pack, pack_at_least, words_for
+from .._backend.bits import first_bits, pack, pack_at_least, words_for
 from .._backend.executor import checkpoint
+from .._backend.intersections import common
 from .._backend.primitives import prefix_sums, take, transpose
 from .._backend.tallies import count, scatter_add
 from .._backend.tuning import FEW_RANKS
@@ -46,11 +48,11 @@ class Patch:
 
 
 @dataclass(frozen=True)
-class Factor:
-    """The comparisons of a patch on one criterion, or on several together.
+class Factors:
+    """The comparisons of a patch. Each factor is for one criterion, or for several together.
 
-    ``table[index[y]]`` is the set of the stripe's rows that are at least as good as the patch's
-    row y. `table` has shape (entries, words), and `index` has shape (patch.height,).
+    ``table[index[k, y]]`` is the set of the stripe's rows that are at least as good as the patch's
+    row y, on factor k. `table` has shape (entries, words), and `index` (factors, patch.height).
     """
 
     table: Array
@@ -95,28 +97,57 @@ def chunks(on: Backend, patch: Patch) -> Iterator[slice]:
         yield part
 
 
-def factors_by_attribute(
-    criteria: Criteria, attributes: Sequence[int], patch: Patch
-) -> list[list[Factor]]:
-    """Return the factors of each attribute, one for each of its criteria."""
-    found = {c: factor for (c,), factor in _factors(criteria, criteria.of(attributes), patch, 0)}
-    return [[found[criterion] for criterion in criteria.members[a]] for a in attributes]
+def factors_by_attribute(criteria: Criteria, attributes: Sequence[int], patch: Patch) -> Factors:
+    """Return one factor for each criterion, with an index of shape (criteria, attributes, rows).
+
+    If some attributes have two criteria, the others have theirs twice.
+    """
+    on, members = criteria.on, [criteria.members[attribute] for attribute in attributes]
+    in_order, batches = zip(*_factors(criteria, criteria.of(attributes), patch, 0), strict=True)
+    slot = {criterion: at for at, criterion in enumerate(chain.from_iterable(in_order))}
+    slots = [[slot[own[side]] for own in members] for side in (0, -1)[: max(map(len, members))]]
+    factors = _joined(on, batches)
+    return Factors(factors.table, take(on, factors.index, on.integers(slots)))
 
 
-def merged_factors(criteria: Criteria, wanted: Sequence[int], patch: Patch) -> list[Factor]:
+def merged_factors(criteria: Criteria, wanted: Sequence[int], patch: Patch) -> Factors:
     """Return factors whose meet is that of the wanted criteria, merging those of few ranks.
 
     A merged table has an entry for each combination of ranks, so one look-up replaces several.
     """
+    on = criteria.on
+    if not wanted:
+        return Factors(
+            first_bits(on, patch.size)[None, :], on.full((1, patch.height), 0, on.xp.int16)
+        )
     # Building an entry costs less than half of what gathering it for one row does.
-    most = min(patch.height // 4, criteria.on.tuning.most_merged_ranks)
-    return [factor for _, factor in _factors(criteria, wanted, patch, most)]
+    most = min(patch.height // 4, on.tuning.most_merged_ranks)
+    return _joined(on, [batch for _, batch in _factors(criteria, wanted, patch, most)])
+
+
+def _joined(on: Backend, batches: Sequence[Factors]) -> Factors:
+    """Lay the tables of several batches of factors end to end."""
+    *starts, entries = accumulate((batch.table.shape[0] for batch in batches), initial=0)
+    dtype = on.code_dtype(max(entries, 1 << 15))
+    if len(batches) == 1:
+        return Factors(batches[0].table, on.cast(batches[0].index, dtype))
+    indices = [on.cast(it.index, dtype) + start for it, start in zip(batches, starts, strict=True)]
+    return Factors(on.xp.concat([batch.table for batch in batches]), on.xp.concat(indices))
+
+
+def _batch(on: Backend, tables: Array, index: Array) -> Factors:
+    """Join tables of shape (factors, entries, words), each of which has its own row of `index`."""
+    factors, entries, words = tables.shape
+    starts = on.cast(on.arange(factors) * entries, on.code_dtype(max(factors * entries, 1 << 15)))
+    return Factors(
+        on.xp.reshape(tables, (-1, words)), on.cast(index, starts.dtype) + starts[:, None]
+    )
 
 
 def _factors(
     criteria: Criteria, wanted: Sequence[int], patch: Patch, most_entries: int
-) -> Iterator[tuple[Sequence[int], Factor]]:
-    """Yield factors that cover the wanted criteria, each after the criteria that it stands for.
+) -> Iterator[tuple[Sequence[int], Factors]]:
+    """Yield batches of factors that cover the wanted criteria, each after its criteria.
 
     Criteria are merged only while their joint table has at most `most_entries` entries.
     """
@@ -125,8 +156,9 @@ def _factors(
     # For a few rows, comparing each is cheaper than a table of all ranks.
     if patch.height <= criteria.on.tuning.few_rows:
         start = bisect_right(pending, 2 * patch.height, key=widths.__getitem__)
-        yield from _factors_by_row(criteria, pending[start:], patch)
-        pending = pending[:start]
+        pending, fine = pending[:start], pending[start:]
+        for part in even_slices(len(fine), criteria.on.large_tile // (patch.height * patch.size)):
+            yield fine[part], _factors_by_row(criteria, fine[part], patch)
     while pending and widths[pending[-1]] > limit:
         yield pending[-1:], _factor_of_many_ranks(criteria, pending.pop(), patch)
     # The rest go in groups whose numbers of ranks are within a factor of two.
@@ -140,27 +172,23 @@ def _factors(
         for part in even_slices(
             len(alike), criteria.on.large_tile // (width * patch.size), multiple=depth
         ):
-            yield from _factors_of_few_ranks(criteria, alike[part], width, depth, patch)
+            yield alike[part], _factors_of_few_ranks(criteria, alike[part], width, depth, patch)
 
 
-def _factors_by_row(
-    criteria: Criteria, wanted: list[int], patch: Patch
-) -> Iterator[tuple[Sequence[int], Factor]]:
-    """Yield a factor for each criterion, with one entry for each row of the patch."""
-    on, index = criteria.on, criteria.on.arange(patch.height)
-    for part in even_slices(len(wanted), on.large_tile // (patch.height * patch.size)):
-        high = on.xp.stack([criteria.high[criterion, patch.stripe] for criterion in wanted[part]])
-        low = on.xp.stack([criteria.low[criterion, patch.rows] for criterion in wanted[part]])
-        # This is the comparison of two rows: Eq. 4 of the HANDR paper, for each criterion.
-        tables = pack(on, high[:, None, :] >= low[:, :, None])
-        for slot, criterion in enumerate(wanted[part]):
-            yield [criterion], Factor(tables[slot, ...], index)
+def _factors_by_row(criteria: Criteria, wanted: list[int], patch: Patch) -> Factors:
+    """Return a factor for each criterion, with one entry for each row of the patch."""
+    on = criteria.on
+    high = on.xp.stack([criteria.high[criterion, patch.stripe] for criterion in wanted])
+    low = on.xp.stack([criteria.low[criterion, patch.rows] for criterion in wanted])
+    # This is the comparison of two rows: Eq. 4 of the HANDR paper, for each criterion.
+    tables = pack(on, high[:, None, :] >= low[:, :, None])
+    return _batch(on, tables, on.arange(patch.height)[None, :])
 
 
 def _factors_of_few_ranks(
     criteria: Criteria, alike: list[int], width: int, depth: int, patch: Patch
-) -> Iterator[tuple[Sequence[int], Factor]]:
-    """Yield a factor for every `depth` criteria of `alike`, which have up to `width` ranks each.
+) -> Factors:
+    """Return a factor for every `depth` criteria of `alike`, which have up to `width` ranks each.
 
     The last factor is filled up by repeating a criterion, which does not change the meet.
     """
@@ -174,11 +202,10 @@ def _factors_of_few_ranks(
         tables = tables[:, :, None, :] & singles[layer::depth, None, :, :]
         tables = xp.reshape(tables, (index.shape[0], -1, singles.shape[2]))
         index = xp.astype(index, xp.int16) * width + xp.astype(low[layer::depth, :], xp.int16)
-    for slot in range(index.shape[0]):
-        yield alike[slot * depth : (slot + 1) * depth], Factor(tables[slot, ...], index[slot, :])
+    return _batch(on, tables, index)
 
 
-def _factor_of_many_ranks(criteria: Criteria, criterion: int, patch: Patch) -> Factor:
+def _factor_of_many_ranks(criteria: Criteria, criterion: int, patch: Patch) -> Factors:
     """Return a factor whose entry k holds the rows with the stripe's k best distinct values.
 
     Its size is thus bounded by the stripe, however many ranks the criterion has.
@@ -193,26 +220,12 @@ def _factor_of_many_ranks(criteria: Criteria, criterion: int, patch: Patch) -> F
     cells = (position >> 6) * entries + take(on, entry, values)
     steps = scatter_add(on, cells, bits, words_for(patch.size) * entries)
     table = transpose(on, xp.cumulative_sum(xp.reshape(steps, (-1, entries)), axis=1))
-    return Factor(table, take(on, entry, criteria.low[criterion, patch.rows]))
+    return Factors(table, take(on, entry, criteria.low[criterion, patch.rows])[None, :])
 
 
-def meet(on: Backend, parts: Sequence[Factor], patch: Patch, chunk: slice) -> Array:
+def meet(on: Backend, factors: Factors, chunk: slice) -> Array:
     """Return, for each row of the chunk, the stripe's rows that dominate it on all factors.
 
     The result is a new array of shape (rows, words), which the caller may change.
     """
-    if not parts:
-        return on.full((chunk.stop - chunk.start, 1), -1) & first_bits(on, patch.size)
-    return common(on, [part.table for part in parts], [part.index[chunk] for part in parts])
-
-
-def meet_sizes(
-    on: Backend, parts: Sequence[Factor], patch: Patch, chunk: slice, within: Array = None
-) -> Array:
-    """Count the bits in each row of `meet`, or only those also set in that row of `within`."""
-    if not parts:
-        return on.full(chunk.stop - chunk.start, patch.size)
-    tables, indices = [part.table for part in parts], [part.index[chunk] for part in parts]
-    if within is None:
-        return count_common(on, tables, indices)
-    return count_common(on, [*tables, within], [*indices, None])
+    return common(on, factors.table, factors.index[:, chunk])

@@ -17,7 +17,8 @@ import numpy as np
 from .._backend.base import HOST, Array, Device, even_slices, fetch, to_host
 from .._backend.choice import BackendName
 from .._backend.executor import run
-from .._backend.primitives import prefix_sums, sort_stably, take, unsort
+from .._backend.primitives import prefix_sums, take
+from .._backend.sorting import sort_stably, unsort
 from .._backend.tallies import count
 from .._search.job import working
 from .._search.result import LeftOut, as_json

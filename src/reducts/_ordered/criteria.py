@@ -13,7 +13,8 @@ from itertools import accumulate, pairwise
 from .._backend.advice import typed
 from .._backend.base import Array, Backend, even_slices, fetch
 from .._backend.executor import run
-from .._backend.primitives import sort_stably, take, transpose
+from .._backend.primitives import take, transpose
+from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .._search.pairs import Relation
 from .._table.columns import listing

@@ -40,21 +40,13 @@ from dataclasses import dataclass, replace
 from .._backend.base import Array, Device, fetch, slices
 from .._backend.choice import BackendName
 from .._backend.executor import checkpoint, spread
+from .._backend.intersections import count_common
 from .._backend.primitives import prefix_sums, take, transpose
 from .._backend.tallies import count
 from .._search.job import working
 from .._table.options import ColumnNames
 from .._table.placement import Client
-from .bitsets import (
-    Patch,
-    Scope,
-    chunks,
-    factors_by_attribute,
-    meet,
-    meet_sizes,
-    merged_factors,
-    patches,
-)
+from .bitsets import Patch, Scope, chunks, factors_by_attribute, meet, merged_factors, patches
 from .criteria import Criteria, criteria_of
 
 
@@ -238,16 +230,16 @@ def _sizes_on_bitsets(criteria: Criteria, question: Question) -> Array:
         if not fetch(on.xp.any(_sizes_on_bitsets(criteria, first) > 0)):
             return on.full((max(1, len(question.candidates)), patch.height), 0)
     chosen = merged_factors(criteria, criteria.of(question.chosen), patch)
+    sizes = on.empty((max(1, len(question.candidates)), patch.height), on.xp.int64)
+    # Each bitset is part of a row of M (Eq. 11).
+    if not question.candidates:
+        for chunk in chunks(on, patch):
+            sizes[:, chunk] = count_common(on, chosen.table, chosen.index[:, None, chunk])
+        return sizes
     extras = factors_by_attribute(criteria, question.candidates, patch)
-    sizes = on.empty((max(1, len(extras)), patch.height), on.xp.int64)
     for chunk in chunks(on, patch):
-        # Each bitset is part of a row of M (Eq. 11). All candidates share the AND of `chosen`.
-        if not extras:
-            sizes[0, chunk] = meet_sizes(on, chosen, patch, chunk)
-            continue
-        bits = meet(on, chosen, patch, chunk) if chosen else None
-        for slot, extra in enumerate(extras):
-            sizes[slot, chunk] = meet_sizes(on, extra, patch, chunk, bits)
+        shared = meet(on, chosen, chunk)
+        sizes[:, chunk] = count_common(on, extras.table, extras.index[:, :, chunk], shared)
     return sizes
 
 

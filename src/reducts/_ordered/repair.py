@@ -17,7 +17,8 @@ from functools import cached_property
 import numpy as np
 
 from .._backend.base import Array, Backend, fetch, to_host
-from .._backend.primitives import take, unsort
+from .._backend.primitives import take
+from .._backend.sorting import unsort
 from .._search.greedy import Path, greedy_reduct
 from .._search.measure import Measure
 from .._search.problem import Problem, make_problem

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from .._backend.base import Array, Backend, fetch
 from .._backend.bits import pack, popcount, set_bits
 from .._backend.executor import spread
+from .._backend.intersections import common_but_one
 from .._backend.primitives import take
 from .._backend.tuning import PROBE_ROWS
 from .bitsets import Patch, chunks, factors_by_attribute, meet, merged_factors
@@ -112,7 +113,7 @@ def _list_pairs(criteria: Criteria, task: tuple[Patch, Sequence[int]]) -> tuple[
     parts = merged_factors(criteria, criteria.of(attributes), patch)
     left, right = [], []
     for chunk in chunks(on, patch):
-        bits = meet(on, parts, patch, chunk)
+        bits = meet(on, parts, chunk)
         dtype = on.key_dtype(max(64 * bits.shape[0] * bits.shape[1], criteria.rows))
         found = on.cast(set_bits(on, xp.reshape(bits, (-1,))), dtype)
         row = found // (64 * bits.shape[1])
@@ -128,23 +129,18 @@ def _first_in_patch(criteria: Criteria, search: Search) -> Array:
     if search.only_one:
         failing = factors_by_attribute(criteria, search.failing, patch)
     else:
-        failing = [merged_factors(criteria, criteria.of(search.failing), patch)]
+        failing = merged_factors(criteria, criteria.of(search.failing), patch)
     relevant = None if search.relevant is None else on.adopt(search.relevant)
     first = []
     for chunk in chunks(on, patch):
-        # `never` holds the pairs that have failed on no group so far, and `once` those that have
-        # failed on at most one. Their difference is the pairs that fail on exactly one.
-        never = meet(on, holding, patch, chunk)
-        once = xp.asarray(never, copy=True)
-        for group in failing:
-            holds = meet(on, group, patch, chunk)
-            once &= holds
-            once |= never
-            never &= holds
-        once ^= never
+        pairs = meet(on, holding, chunk)
+        if search.only_one:
+            pairs = common_but_one(on, failing.table, failing.index[:, :, chunk], pairs)
+        else:
+            pairs &= ~meet(on, failing, chunk)
         if relevant is not None:
-            once &= pack(on, relevant[patch.stripe]) | -on.wide(relevant[patch.rows][chunk, None])
-        first.append(_first_bit(on, once, patch.stripe.start, criteria.rows))
+            pairs &= pack(on, relevant[patch.stripe]) | -on.wide(relevant[patch.rows][chunk, None])
+        first.append(_first_bit(on, pairs, patch.stripe.start, criteria.rows))
     return xp.concat(first)
 
 

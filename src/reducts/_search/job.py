@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from .._backend.base import Backend, Device
 from .._backend.choice import BackendName, computing
+from .._backend.compiling import timed_job
 from .._backend.progress import watched
 from .._table.encoded import Encoded, Stored
 from .._table.encoder import Encoder
@@ -83,7 +84,7 @@ def working(
     """
     if isinstance(X, Table) and y is not None:
         raise TypeError("a Table holds its decision already: leave y out, and name each option")
-    with watched(name):
+    with watched(name), timed_job():
         try:
             table = X if isinstance(X, Table) else make_table(X, y, backend, device, client)
             table = table_in_classes(table) if continuous == "cut" else table

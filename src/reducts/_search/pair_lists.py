@@ -10,7 +10,8 @@ from functools import cached_property
 
 from .._backend.base import Array, Backend, fetch, to_host
 from .._backend.bits import count_bits, pack
-from .._backend.primitives import sort_stably, take
+from .._backend.primitives import take
+from .._backend.sorting import sort_stably
 from .measure import State, Witness
 from .pairs import Pairs, Relation, Tally, all_but_one, relation_bits, tally_each
 

@@ -12,16 +12,17 @@ from typing import TypeAlias
 
 from .._backend.base import Array, Backend, even_slices
 from .._backend.bits import (
-    common,
+    count_before,
     count_bits,
-    count_common,
     first_bits,
     lanes_to_octets,
     octets_to_words,
     popcount,
 )
 from .._backend.executor import run
-from .._backend.primitives import prefix_sums, sort_stably, take, transpose
+from .._backend.intersections import common, count_common
+from .._backend.primitives import prefix_sums, take, transpose
+from .._backend.sorting import sort_stably
 from .._backend.tallies import count, reduce_runs
 
 Relation: TypeAlias = Callable[[Array, Array], Array]
@@ -66,7 +67,7 @@ def counted_in_groups(on: Backend, left: Array, right: Array, edges: Array) -> P
 
     def tally(bits: Array) -> Array:
         # The bits before an edge are those of the whole words, plus the low bits of its own word.
-        before = take(on, prefix_sums(on, popcount(on, bits)), word, 1)
+        before = count_before(on, bits, word)
         before += popcount(on, take(on, bits, inner, 1) & below)
         return before[:, 1:] - before[:, :-1]
 
@@ -152,8 +153,9 @@ def tally_each(on: Backend, bits: Array, sets: Sequence[int], alive: Array, tall
     index = on.integers(sets)
 
     def work(part: slice) -> Array:
-        operands = [bits, alive[None, :]], [index[part], None]
-        return count_common(on, *operands) if tally is None else tally(common(on, *operands))
+        if tally is None:
+            return count_common(on, bits, index[None, None, part], alive[None, :])[0, :]
+        return tally(common(on, bits, index[None, part], alive[None, :]))
 
     return on.xp.concat(run(on, work, even_slices(len(sets), on.tile // (2 * alive.shape[0]))))
 

@@ -6,7 +6,8 @@ On one attribute the rows lie on a line, so a sort finds each row's nearest row 
 from collections.abc import Sequence
 
 from .._backend.base import Array
-from .._backend.primitives import at_most, prefix_sums, run_edges, sort, take
+from .._backend.primitives import at_most, prefix_sums, run_edges, take
+from .._backend.sorting import sort
 from .points import Points
 
 

@@ -37,6 +37,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from .._backend.base import Array, Backend, even_slices, fetch
+from .._backend.distances import Sides
 from .._backend.executor import checkpoint, run
 from .._backend.tallies import scatter_add
 from .._search.measure import Measure, State
@@ -44,7 +45,7 @@ from .._search.options import Option
 from .._table.encoded import Encoded
 from .._table.options import exact_number
 from .lines import nearest_on_lines
-from .pairs import RivalPairs, extended, joined, lowered, with_each, without_each
+from .pairs import RivalPairs, extended, joined, with_each, without_each
 from .points import SAMPLED_PAIRS, Metric, Points, points_of
 from .sweep import Plan, nearest_rivals, pairs_within_reach, plan
 
@@ -277,10 +278,8 @@ class RivalListState(State):
             return []
         return self._losses(without_each, points.by_row(attributes), len(attributes))
 
-    def _losses(
-        self, distances: Callable[..., Array], sides: Sequence[Array] | None, width: int
-    ) -> list[int]:
-        """Return `width` losses, one for each column of what `distances` gives for the pairs."""
+    def _losses(self, lowered: Callable[..., Array], sides: Sides | None, width: int) -> list[int]:
+        """Return `width` losses, one for each column of the distances that `lowered` finds."""
         on, points = self.measure.on, self.measure.points
         parts = self.pairs.parts(on.small_tile // width)
 
@@ -288,9 +287,7 @@ class RivalListState(State):
             least = on.full((points.rows, width), points.metric.cap, on.xp.int32)
             for part in parts[some]:
                 checkpoint()
-                least = lowered(
-                    on, points.metric, least, part[:2], distances(on, points.metric, part, sides)
-                )
+                least = lowered(on, points.metric, least, part, sides)
             return least
 
         found = run(on, nearest, even_slices(len(parts), max(4, -(-len(parts) // on.threads))))

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._backend.base import Array, Backend
-from .._backend.primitives import at_most, row_sums, take
-from .._backend.tallies import scatter_min
+from .._backend.distances import Sides, lower_by_pairs, lower_rows, pair_sums, pair_terms
+from .._backend.primitives import row_sums, take
 from .points import Metric
 
 
@@ -42,56 +42,36 @@ def joined(on: Backend, parts: Sequence[RivalPairs]) -> RivalPairs:
     return RivalPairs(*map(on.xp.concat, zip(nothing, *parts, strict=True)))
 
 
-def _terms(on: Backend, metric: Metric, pairs: RivalPairs, sides: Sequence[Array]) -> Array:
-    """Return each attribute's term of each pair's distance, with shape (pairs, attributes)."""
-    return metric.terms(on, take(on, sides[0], pairs.left), take(on, sides[1], pairs.right))
-
-
-def extended(on: Backend, metric: Metric, pairs: RivalPairs, sides: Sequence[Array]) -> RivalPairs:
+def extended(on: Backend, metric: Metric, pairs: RivalPairs, sides: Sides) -> RivalPairs:
     """Add all attributes of `sides` to the distances, and keep the pairs still within reach."""
-    distances = row_sums(on, _terms(on, metric, pairs, sides), metric.most) + pairs.distances
+    distances = pair_sums(on, sides, pairs.left, pairs.right, metric.form) + pairs.distances
     near = on.xp.nonzero(distances < metric.cap)[0]
     distances = on.cast(take(on, distances, near), on.xp.int32)
     return RivalPairs(take(on, pairs.left, near), take(on, pairs.right, near), distances)
 
 
 def with_each(
-    on: Backend, metric: Metric, pairs: RivalPairs, sides: Sequence[Array] | None
+    on: Backend,
+    metric: Metric,
+    least: Array,
+    pairs: RivalPairs,
+    sides: Sides | None,
+    both: bool = True,
 ) -> Array:
-    """Return the distances with each attribute added in turn, with shape (pairs, attributes).
+    """Return each row's least distance so far, with each attribute of `sides` added in turn.
 
-    If `sides` is None, the one column holds the distances as they are.
+    `least` has shape (rows, attributes), and is lowered by some more pairs: for their left rows,
+    or for `both`. If `sides` is None, its one column is for the distances as they are.
     """
     if sides is None:
-        return pairs.distances[:, None]
-    distances = _terms(on, metric, pairs, sides)
-    distances += pairs.distances[:, None]
-    return distances
+        return lower_rows(on, least, pairs[: 1 + both], pairs.distances[:, None], metric.most_kept)
+    return lower_by_pairs(on, least, sides, pairs, both, metric.most_kept, metric.form)
 
 
-def without_each(on: Backend, metric: Metric, pairs: RivalPairs, sides: Sequence[Array]) -> Array:
-    """Return the distances with all attributes but one added, with shape (pairs, attributes)."""
-    terms = _terms(on, metric, pairs, sides)
-    return (row_sums(on, terms, metric.most) + pairs.distances)[:, None] - terms
-
-
-def lowered(
-    on: Backend, metric: Metric, least: Array, ends: Sequence[Array], distances: Array
+def without_each(
+    on: Backend, metric: Metric, least: Array, pairs: RivalPairs, sides: Sides
 ) -> Array:
-    """Return each row's least distance so far, after taking in some more pairs.
-
-    `least` has shape (rows, width), and `distances` has shape (pairs, width). `ends` holds the rows
-    to update: the left rows of the pairs, the right rows, or both.
-    """
-    xp, width = on.xp, least.shape[1]
-    for rows in ends:
-        cells = xp.nonzero(xp.reshape(distances < take(on, least, rows), (-1,)))[0]
-        pair = cells // width
-        places = cells + (on.wide(take(on, rows, pair)) - pair) * width
-        # Under a crisp metric any rival within reach settles its row, so record a distance of 0.
-        values = at_most(
-            on, take(on, xp.reshape(distances, (-1,)), cells), 0 if metric.is_crisp else metric.cap
-        )
-        flat = scatter_min(on, xp.reshape(least, (-1,)), places, on.cast(values, least.dtype))
-        least = xp.reshape(flat, least.shape)
-    return least
+    """Do what `with_each` does, but with all attributes except each one added."""
+    terms = pair_terms(on, sides, pairs.left, pairs.right, metric.form)
+    distances = (row_sums(on, terms, metric.form.most) + pairs.distances)[:, None] - terms
+    return lower_rows(on, least, pairs[:2], distances, metric.most_kept)

@@ -13,7 +13,8 @@ from typing import TypeAlias
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, to_host
-from .._backend.primitives import at_most, take, transpose
+from .._backend.distances import Form
+from .._backend.primitives import take, transpose
 from .._table.cuts.bins import numbers_of
 from .._table.encoded import Encoded
 
@@ -49,20 +50,16 @@ class Metric:
         return self.step**2 if self.is_squared else self.step
 
     @property
-    def most(self) -> int:
-        """An upper bound on one term. Unsquared terms are not worth clipping while small."""
-        return self.cap if self.is_squared else max(self.cap, min(self.span, _UNCLIPPED))
+    def most_kept(self) -> int:
+        """The most to record of a nearest distance. Under a crisp metric, any settles a row."""
+        return 0 if self.is_crisp else self.cap
 
-    def terms(self, on: Backend, left: Array, right: Array) -> Array:
-        """Return the terms of the distance between values from the two sides, elementwise."""
-        terms = on.xp.abs(left - right)
-        if self.has_gaps:
-            terms *= on.xp.astype(terms < self.span, terms.dtype)
-        if self.is_squared or self.span > _UNCLIPPED:
-            terms = at_most(on, terms, self.step)
-        if self.is_squared:
-            terms *= terms
-        return terms
+    @cached_property
+    def form(self) -> Form:
+        """How a difference becomes a term. Unsquared terms are not worth clipping while small."""
+        needs_clipping = self.is_squared or self.span > _UNCLIPPED
+        clip = min(self.step, self.span) if needs_clipping else self.span
+        return Form(clip, self.span, self.is_squared, self.has_gaps)
 
 
 @dataclass(frozen=True)

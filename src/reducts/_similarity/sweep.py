@@ -14,14 +14,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from .._backend.base import Array, Backend, even_slices, fetch
+from .._backend.distances import close_pairs, terms
 from .._backend.executor import checkpoint, spread
-from .._backend.primitives import argsort, at_most, take, take_cells
+from .._backend.primitives import take, take_cells
+from .._backend.sorting import argsort
 from .._backend.tallies import count
-from .pairs import RivalPairs, extended, joined, lowered, with_each
+from .pairs import RivalPairs, extended, joined, with_each
 from .points import Metric, Points
-
-_TERMS_PER_SUM = 16
-"""Sums are clipped after this many terms, so that they fit into 32 bits."""
 
 
 class SortedRows(NamedTuple):
@@ -69,14 +68,14 @@ def plan(points: Points, chosen: Sequence[int]) -> Plan:
     on, xp, metric, index = points.on, points.on.xp, points.metric, points.on.integers(chosen)
     if not (size := points.sample[0].shape[0]):
         return Plan(list(chosen), [], 1)
-    cells = (
+    lefts, rights = (
         take_cells(on, side, index, rows)
         for side, rows in zip(points.sides, points.sample, strict=True)
     )
-    terms = on.wide(metric.terms(on, *cells))
-    order = argsort(on, -xp.sum(terms, axis=1), stable=True)
+    added = on.wide(terms(on, lefts, rights, metric.form))
+    order = argsort(on, -xp.sum(added, axis=1), stable=True)
     left = fetch(
-        xp.count_nonzero(xp.cumulative_sum(take(on, terms, order), axis=0) < metric.cap, axis=1)
+        xp.count_nonzero(xp.cumulative_sum(take(on, added, order), axis=0) < metric.cap, axis=1)
     )
     ordered = [chosen[at] for at in fetch(order)]
     dense = 1 + sum(on.tuning.terms_per_pair * pairs > size for pairs in left)
@@ -156,7 +155,7 @@ class Window:
             edges.append(xp.maximum(own, leads[self.stop : self.stop + 1]))
         flags = bounds < 0
         for edge in edges:
-            flags |= sweep.metric.terms(sweep.on, own, edge) < bounds
+            flags |= terms(sweep.on, own, edge, sweep.metric.form) < bounds
         return flags
 
     def widen(self, rows: Array, bounds: Array, by: int) -> RivalPairs:
@@ -173,22 +172,12 @@ class Window:
         met = on.arange(stop - start - (self.stop - self.start)) + start
         met[self.start - start :] += self.stop - self.start
         self.start, self.stop = start, stop
-        lefts, rights = take(on, own.head, rows, 1)[:, :, None], take(on, rivals.head, met, 1)
-        distances = metric.terms(on, lefts[0, ...], rights[0, :])
-        for at in range(1, lefts.shape[0]):
-            distances += metric.terms(on, lefts[at, ...], rights[at, :])
-            if at % _TERMS_PER_SUM == 0:
-                distances = at_most(on, distances, metric.cap)
-        is_near = distances < bounds[:, None]
+        allowed, heads = None, (take(on, own.head, rows, 1), take(on, rivals.head, met, 1))
         if sweep.among:
             labels = take(on, own.labels, rows)[:, None], take(on, rivals.labels, met)
-            is_near &= getattr(xp, sweep.among)(*labels)
-        cells = xp.nonzero(xp.reshape(is_near, (-1,)))[0]
-        left = cells // met.shape[0]
-        right = take(on, met, cells - left * met.shape[0])
-        pairs = RivalPairs(
-            left, right, on.cast(take(on, xp.reshape(distances, (-1,)), cells), xp.int32)
-        )
+            allowed = getattr(xp, sweep.among)(*labels)
+        left, right, distances = close_pairs(on, heads, bounds, allowed, metric.form)
+        pairs = RivalPairs(left, take(on, met, right), distances)
         if own.tail is None:
             return pairs
         sides = take(on, own.tail, rows), rivals.tail
@@ -206,7 +195,7 @@ def _nearest_in_tile(sweep: Sweep, tile: slice) -> tuple[Array, Array]:
     while rows.shape[0]:
         sides = None if trials is None else (take(on, trials, rows), sweep.rivals.trials)
         for part in window.widen(rows, bounds, by).parts(on.small_tile // width):
-            least = lowered(on, metric, least, [part.left], with_each(on, metric, part, sides))
+            least = with_each(on, metric, least, part, sides, both=False)
         bounds, by = xp.max(least, axis=1), 3 * by
         is_open = window.has_more(rows, bounds)
         ended, open_ = xp.nonzero(~is_open)[0], xp.nonzero(is_open)[0]
@@ -220,11 +209,11 @@ def _pairs_in_tile(sweep: Sweep, tile: slice) -> RivalPairs:
     """Return one part of `pairs_within_reach`."""
     on, xp, window, parts = sweep.on, sweep.on.xp, Window(sweep, tile), []
     rows = on.arange(tile.stop - tile.start) + tile.start
-    cap = on.full(1, sweep.metric.cap, xp.int32)
     while rows.shape[0]:
+        cap = on.full(rows.shape, sweep.metric.cap, xp.int32)
         pairs = window.widen(rows, cap, window.size)
         parts.append(pairs._replace(left=take(on, rows, pairs.left)))
-        rows = rows[window.has_more(rows, xp.broadcast_to(cap, rows.shape))]
+        rows = rows[window.has_more(rows, cap)]
     pairs = joined(on, parts)
     left, right = take(on, sweep.own.rows, pairs.left), take(on, sweep.rivals.rows, pairs.right)
     return RivalPairs(on.cast(left, xp.int32), on.cast(right, xp.int32), pairs.distances)

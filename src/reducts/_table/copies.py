@@ -20,7 +20,8 @@ from dataclasses import replace
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, to_host
-from .._backend.primitives import run_edges, sort_stably, take
+from .._backend.primitives import run_edges, take
+from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .cases import Cases, totals_of
 from .columns import Ranks

@@ -13,7 +13,8 @@ from .._backend.advice import typed
 from .._backend.base import Array, Backend, Device, fetch, to_host
 from .._backend.choice import BackendName, computing
 from .._backend.host import plain
-from .._backend.primitives import run_edges, sort_stably, take
+from .._backend.primitives import run_edges, take
+from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .cases import ONE_EACH, Cases, totals_of
 from .columns import Column, Ranks, Recoding, Value, listing, recode, stack

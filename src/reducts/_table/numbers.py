@@ -8,7 +8,7 @@ The input has shape (rows, columns). It is transposed early, so `values` and `co
 (columns, rows). `absent` is the mask of the gaps in that shape, or None if there are none.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -29,9 +29,12 @@ from .._backend.base import (
 from .._backend.choice import computing
 from .._backend.executor import run
 from .._backend.host import is_complex, portable
-from .._backend.primitives import all_octets, argsort, comparable, prefix_sums, take, unsort
+from .._backend.primitives import all_octets, comparable, prefix_sums, take
+from .._backend.sorting import sort_with_order, unsort
 from .._backend.tallies import count
 from .columns import Column, Notation, Ranks, Recoding, code_dtype, stack
+
+_FIRST_ROWS = 256
 
 
 def rank_numbers(on: Backend, matrix: Array) -> Ranks:
@@ -103,7 +106,7 @@ def _rectangles(on: Backend, matrix: Array) -> list[tuple[slice, slice]]:
     """Split a matrix into pieces that stay in cache while transposed, in either memory order."""
     rows, width = matrix.shape
     across = even_slices(width, max(tuning.TRANSPOSED_COLUMNS, on.tile // rows))
-    down = even_slices(rows, max(64, on.tile // (across[0].stop)))
+    down = even_slices(rows, max(64, on.small_tile // across[0].stop))
     return [(part, columns) for part in down for columns in across]
 
 
@@ -150,6 +153,10 @@ def _rank_columns(on: Backend, values: Array) -> Ranks:
     absent, whole = None, xp.isdtype(values.dtype, "integral")
     if not whole and fetch(xp.any(gaps := xp.isnan(values))):
         absent = gaps
+    if not whole and any(
+        _have_fractions(on, values[:, :1], None if absent is None else absent[:, :1])
+    ):
+        return _rank_by_sorting(on, values, absent)
     low = xp.min(values if absent is None else xp.where(absent, xp.inf, values), axis=1)
     high = xp.max(values if absent is None else xp.where(absent, -xp.inf, values), axis=1)
     # Whole numbers in a short range are ranked by counting. The limit of 2**23 keeps them within
@@ -229,21 +236,25 @@ def _rank_by_sorting(on: Backend, values: Array, absent: Array) -> Ranks:
     batch, rows = values.shape
     if absent is not None:
         values = xp.where(absent, xp.inf, values)
-    order = argsort(on, values, stable=False)
+    ordered, order = sort_with_order(on, values)
     if batch > 1:
         order += rows * on.arange(batch)[:, None]
-    ordered = take(on, xp.reshape(values, (-1,)), order)
-    changes = ordered[:, 1:] != ordered[:, :-1]
-    ranks = prefix_sums(on, changes, on.key_dtype(rows + 1))
+    is_new = on.full((batch, rows), True, xp.bool)
+    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    are_distinct, dtype = fetch(xp.all(is_new)), on.key_dtype(rows + 1)
+    ranks = (
+        xp.broadcast_to(on.arange(rows, dtype), (batch, rows))
+        if are_distinct
+        else prefix_sums(on, is_new[:, 1:], dtype)
+    )
     codes = xp.reshape(unsort(on, xp.reshape(ranks, (-1,)), xp.reshape(order, (-1,))), values.shape)
-    levels = ordered[xp.concat([on.full((batch, 1), True, xp.bool), changes], axis=1)]
+    levels = xp.reshape(ordered, (-1,))
+    if not are_distinct:
+        levels = take(on, levels, xp.nonzero(xp.reshape(is_new, (-1,)))[0])
     stored = on.wide(ranks[:, -1]) + 1
     # Gaps were sorted as infinity, which is a level only if the column really holds it.
     sizes = stored if absent is None else xp.max(xp.where(absent, 0, on.wide(codes) + 1), axis=1)
-    fractional: Sequence[bool] = [False] * batch
-    if xp.isdtype(values.dtype, "real floating"):
-        odd = (xp.floor(values) != values) | xp.isinf(values)
-        fractional = fetch(xp.any(odd if absent is None else odd & ~absent, axis=1))
+    fractional = _have_fractions(on, values, absent)
     starts = fetch(prefix_sums(on, stored))
     columns = [
         Column(levels[start : start + size], size, "fractional" if odd else "whole")
@@ -252,6 +263,18 @@ def _rank_by_sorting(on: Backend, values: Array, absent: Array) -> Ranks:
     if absent is None:
         return Ranks(on, on.cast(codes, code_dtype(on, columns)), columns)
     return _with_missing(on, codes, columns, absent)
+
+
+def _have_fractions(on: Backend, values: Array, absent: Array) -> list[bool]:
+    """Whether each column holds a value that is not a whole number, such as an infinity."""
+    xp, (batch, rows) = on.xp, values.shape
+    found = [False] * batch
+    # The first few rows usually settle it, which saves a full pass.
+    for some in sorted({min(rows, _FIRST_ROWS), rows}):
+        if xp.isdtype(values.dtype, "real floating") and not all(found):
+            odd = (xp.floor(first := values[:, :some]) != first) | xp.isinf(first)
+            found = fetch(xp.any(odd if absent is None else odd & ~absent[:, :some], axis=1))
+    return found
 
 
 def _with_missing(on: Backend, codes: Array, columns: list[Column], absent: Array) -> Ranks:

@@ -24,7 +24,8 @@ from typing import Any, TypeAlias
 from .._backend.base import Array, Backend, DType, even_slices, fetch
 from .._backend.bits import count_bits, pack
 from .._backend.executor import in_pieces, joined, run
-from .._backend.primitives import prefix_sums, run_edges, sort_stably, take
+from .._backend.primitives import prefix_sums, run_edges, take
+from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .cases import ONE_EACH, Cases
 from .runs import (

@@ -10,7 +10,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from .._backend.base import Array, Backend, even_slices, fetch
-from .._backend.primitives import argsort, places, prefix_sums, sort, take
+from .._backend.primitives import places, prefix_sums, take
+from .._backend.sorting import sort, sort_with_order
 from .._backend.tallies import count
 
 
@@ -32,8 +33,7 @@ def sort_with_weights(
     """
     if weights is None:
         return on.xp.reshape(sort(on, keys), (-1,)), None
-    order = argsort(on, keys, stable=False)
-    ordered = on.xp.take_along_axis(keys, order, axis=-1)
+    ordered, order = sort_with_order(on, on.xp.reshape(keys, (-1, keys.shape[-1])))
     return on.xp.reshape(ordered, (-1,)), on.xp.reshape(take(on, weights, order), (-1,))
 
 

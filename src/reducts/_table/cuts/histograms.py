@@ -9,6 +9,7 @@ from functools import cached_property
 
 from ..._backend.base import Array, Backend, fetch
 from ..._backend.primitives import prefix_sums, run_edges, take
+from ..._backend.tallies import count
 from ..runs import sort_with_weights, weight_before
 
 
@@ -58,6 +59,11 @@ def histogram(
     keys |= xp.astype(labels, dtype)
     if columns > 1:
         keys |= on.arange(columns, dtype)[:, None] << layout.column_shift
+    if (size := columns << layout.column_shift) <= columns * codes.shape[1] // 2:
+        table = count(on, keys, size, weights)
+        keys = xp.nonzero(table != 0)[0]
+        before = prefix_sums(on, take(on, table, keys))
+        return without_gaps(on, Histogram(layout, on.cast(keys, dtype), before))
     keys, weights = sort_with_weights(on, keys, weights)
     edges = run_edges(on, keys)
     before = weight_before(on, edges, weights)

@@ -28,8 +28,8 @@ import numpy as np
 
 from ..._backend.base import HOST, Array, Backend, fetch, to_host
 from ..._backend.executor import checkpoint
-from ..._backend.primitives import prefix_sums, run_edges, sort_stably, take, unsort
-from ..._backend.tallies import reduce_runs, scatter_add
+from ..._backend.primitives import prefix_sums, run_edges, take
+from ..._backend.tallies import reduce_runs, running_counts, scatter_add
 from ..._backend.tuning import DEEP_LEVELS, FEWEST_PEELED_ENTRIES
 from ..logarithms import Logarithms
 from .histograms import Histogram, Keys
@@ -123,12 +123,8 @@ def _intervals(
     xp, dtype = on.xp, weight.dtype
     cell = interval * layout.classes
     cell += on.cast(keys & (1 << layout.label_bits) - 1, dtype)
-    cells, order = sort_stably(on, cell, size * layout.classes)
-    running = prefix_sums(on, take(on, weight, order), dtype)
-    limits = take(on, running, xp.searchsorted(cells, on.arange(size * layout.classes + 1)))
-    seen = unsort(on, running[:-1], order)
-    seen -= take(on, limits, cell)
-    totals = xp.reshape(on.wide(xp.diff(limits)), (size, layout.classes))
+    seen, totals = running_counts(on, cell, size * layout.classes, weight)
+    totals = xp.reshape(on.wide(totals), (size, layout.classes))
     return _Intervals(interval, keys, cell, weight, seen, totals)
 
 
