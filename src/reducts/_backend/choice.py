@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 
 from .advice import typed
 from .base import HOST, Array, Backend, Device, is_on_card, library_of
+from .compiling import has_switched
 from .cores import default_threads
 from .progress import setting
-from .tuning import FREE_BYTES_PER_TILE_ELEMENT, GPU, SMALLEST_GPU_TILE, TORCH_GPU
+from .tuning import COMPILED, CPU, FREE_BYTES_PER_TILE_ELEMENT, GPU, SMALLEST_GPU_TILE, TORCH_GPU
 
 BackendName: TypeAlias = str | ModuleType | None
 
@@ -152,12 +153,13 @@ def _open_numpy(device: Device) -> Backend:
             f"NumPy has no device {device!r}: "
             f"pass {typed('backend', 'cupy')} or {typed('backend', 'torch')}"
         )
-    return _host(SETTINGS.get().threads or default_threads(), SETTINGS.get().numba)
+    asked = SETTINGS.get()
+    return _host(asked.threads or default_threads(), asked.numba, has_switched(asked.numba))
 
 
 @cache
-def _host(threads: int, numba: bool | None) -> Backend:
-    return replace(HOST, threads=threads, numba=numba)
+def _host(threads: int, numba: bool | None, is_compiled: bool) -> Backend:
+    return replace(HOST, tuning=COMPILED if is_compiled else CPU, threads=threads, numba=numba)
 
 
 def _open_torch(device: Device) -> Backend:

@@ -6,6 +6,7 @@ that. A *job* is one call of a public function, with all that it calls in turn.
 """
 
 import importlib
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -72,6 +73,11 @@ def loops_for(on: Backend, elements: int) -> Any:
         return None
     _HISTORY.is_large = True
     return _loops() if _HISTORY.repays_numba else None
+
+
+def has_switched(numba: bool | None) -> bool:
+    """Whether a job that starts now will use the loops, if `numba` is its setting."""
+    return bool(numba or (numba is None and _HISTORY.repays_numba and "numba" in sys.modules))
 
 
 @cache

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 from . import cuda
 from .base import Array, Backend
 from .compiling import loops_for
+from .executor import checkpoint
 from .primitives import at_most, row_sums, take, transpose
 from .tallies import scatter_min
 
@@ -117,9 +118,15 @@ def lower_by_pairs(
         if both:
             loops.lower_by_pairs(least, sides[::-1], (right, left, distances), most, form)
         return least
-    values = pair_terms(on, sides, left, right, form)
-    values += distances[:, None]
-    return lower_rows(on, least, [left, right] if both else [left], values, most)
+    # The parts are interleaved, so that the first few already leave little for the others to lower.
+    step = -(-left.shape[0] // max(1, on.small_tile // least.shape[1]))
+    for start in range(step):
+        checkpoint()
+        ends = left[start::step], right[start::step]
+        values = pair_terms(on, sides, *ends, form)
+        values += distances[start::step, None]
+        least = lower_rows(on, least, ends[: 1 + both], values, most)
+    return least
 
 
 def lower_rows(on: Backend, least: Array, ends: Sequence[Array], values: Array, most: int) -> Array:

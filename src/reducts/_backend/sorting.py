@@ -6,10 +6,10 @@ its position in its low bits: it is *packed*.
 
 import numpy as np
 
-from .base import Array, Backend
+from .base import Array, Backend, slices
 from .executor import in_pieces, run
 from .primitives import numpy_on_cpu, take
-from .tuning import FEWEST_PACKED
+from .tuning import FEWEST_PACKED, PACKED_AT_ONCE
 
 _PACKABLE = ("float32", "float64", "int32", "int64")
 
@@ -75,13 +75,14 @@ def _sort_packed(values: Array, ordered: Array, order: Array) -> None:
     The position takes the place of a value's last bits if there is no other room for it. The few
     values that differ only in those bits are put in order afterwards.
     """
-    bits, keys = len(values).bit_length(), _as_integers(values)
-    low, high = int(keys.min()), int(keys.max())
+    low, high = _as_integers(np.array([values.min(), values.max()])).tolist()
+    bits, keys = len(values).bit_length(), np.empty(len(values), np.int64)
     dropped = max(0, (high - low).bit_length() + bits - 62)
-    keys >>= dropped
-    keys -= low >> dropped
-    keys <<= bits
-    keys |= np.arange(len(values), dtype=np.min_scalar_type(-len(values)))
+    for part in slices(len(values), PACKED_AT_ONCE):
+        own = np.right_shift(_as_integers(values[part]), dropped, out=keys[part])
+        own -= low >> dropped
+        own <<= bits
+        own |= np.arange(part.start, part.stop)
     keys.sort()
     np.bitwise_and(keys, (1 << bits) - 1, out=order)
     values.take(order, out=ordered, mode="clip")
@@ -95,9 +96,9 @@ def _sort_packed(values: Array, ordered: Array, order: Array) -> None:
 
 
 def _as_integers(values: Array) -> Array:
-    """A new vector of int64 whose order is that of the values."""
+    """A vector of int64 whose order is that of the values."""
     if values.dtype.kind == "i":
-        return values.astype(np.int64)
+        return values.astype(np.int64, copy=False)
     # Read as integers, positive floats ascend and negative ones descend, so those are flipped.
     raw = values.view(f"i{values.itemsize}")
     keys = raw >> 8 * values.itemsize - 1

@@ -100,6 +100,8 @@ class Tuning:
 
     tiles_across: int = 1024
     """A sweep takes at most `tile` divided by this many rows at a time."""
+    windows_per_tile: int = 4
+    """A sweep widens each side by at most `tile` divided by this many pairs of rows at a time."""
     first_rivals: int = 16
     """A sweep first compares a row with this many rivals on each side, and then widens."""
     trials_per_sweep: int = 64
@@ -117,6 +119,10 @@ class Tuning:
 
 
 CPU = Tuning()
+# Numba's loops make comparing cheap, so smaller tables of bitsets and shorter lists of pairs pay.
+COMPILED = replace(
+    CPU, most_merged_ranks=256, terms_per_pair=150, table_per_row=4, windows_per_tile=1
+)
 GPU = replace(
     CPU,
     tile=1 << 25,
@@ -138,6 +144,8 @@ SAMPLED_ROWS_PER_VALUE = 16
 """This many rows per value usually show that every code in a range occurs, which spares a pass."""
 FEWEST_PACKED = 1 << 14
 """From this many values, NumPy sorts them with their positions packed in faster than by argsort."""
+PACKED_AT_ONCE = 1 << 15
+"""Values that are packed together, so that the several passes over them stay in cache."""
 FEW_CODES = 24
 """Up to this many codes, looking for each in turn is faster than counting them all."""
 FEW_RANKS = 64

@@ -44,15 +44,20 @@ def group(partition: Partition) -> Grouping:
     on, bits = partition.codes.on, partition.codes.label_bits
     keys, order = sort_stably(on, cell_keys(partition), partition.blocks << bits)
 
+    fields = on.empty((5, partition.size), on.key_dtype(partition.codes.labels.shape[0]))
+
     def limits(ordered: Array, offset: int) -> list[Array]:
-        edges, run = run_edges(on, ordered) + offset, prefix_sums(on, ordered[1:] != ordered[:-1])
+        edges = on.cast(run_edges(on, ordered) + offset, fields.dtype)
+        run = prefix_sums(on, ordered[1:] != ordered[:-1])
         return [take(on, edges, run), take(on, edges[1:], run)]
 
-    def fields(part: slice) -> list[Array]:
+    def fill(part: slice) -> None:
         cells, blocks = limits(keys[part], part.start), limits(keys[part] >> bits, part.start)
-        return [partition.positions(order[part]), *cells, *blocks]
+        for at, field in enumerate([partition.positions(order[part]), *cells, *blocks]):
+            fields[at, part] = on.cast(field, fields.dtype)
 
-    return Grouping(*joined(on, run(on, fields, whole_blocks(on, keys, bits))))
+    run(on, fill, whole_blocks(on, keys, bits))
+    return Grouping(*on.xp.unstack(fields))
 
 
 def equality(on: Backend, columns: Array, attributes: Sequence[int], rows: Array) -> Relation:

@@ -36,6 +36,7 @@ for the chosen attributes alone. Rows are numbered as in `Criteria`, sorted by c
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from .._backend.base import Array, Device, fetch, slices
 from .._backend.choice import BackendName
@@ -251,36 +252,53 @@ def _sizes_on_grid(criteria: Criteria, question: Question) -> Array:
     """
     on, xp, patch, widths = criteria.on, criteria.on.xp, question.patch, criteria.widths
 
-    def extend(cells: Array, ranks: Array, part: slice, axes: Sequence[int]) -> Array:
-        """Return the flat cell of each row in `part`, once the grid has these further axes."""
+    def extend(cells: Array, ranks: Array, part: slice, axes: Sequence[Sequence[int]]) -> Array:
+        """Return the flat cell of each row in `part`, once the grids have these further axes.
+
+        Each axis lists its criterion in every grid, so the result has shape (grids, rows).
+        """
         for axis in axes:
-            cells = cells * widths[axis] + (widths[axis] - 1)
-            cells -= ranks[axis, part]
+            last = cells * widths[axis[0]] + (widths[axis[0]] - 1)
+            cells = last - on.cast(
+                xp.stack([ranks[criterion, part] for criterion in axis]), xp.int32
+            )
         return cells
 
-    axes = criteria.of(question.chosen)
-    sources = extend(on.full(patch.size, 0), criteria.high, patch.stripe, axes)
-    targets = extend(on.full(patch.height, 0), criteria.low, patch.rows, axes)
-    sizes = []
-    for extra in [criteria.members[a] for a in question.candidates] or [()]:
-        checkpoint()
-        shape = [widths[axis] for axis in (*axes, *extra)]
-        grid = count(on, extend(sources, criteria.high, patch.stripe, extra), math.prod(shape))
-        grid = _accumulate(criteria, xp.astype(grid, xp.int32), shape)
-        sizes.append(take(on, grid, extend(targets, criteria.low, patch.rows, extra)))
-    return on.wide(xp.stack(sizes))
+    chosen = [[criterion] for criterion in criteria.of(question.chosen)]
+    sources = extend(on.full((1, patch.size), 0, xp.int32), criteria.high, patch.stripe, chosen)
+    targets = extend(on.full((1, patch.height), 0, xp.int32), criteria.low, patch.rows, chosen)
+    extras, sizes = [criteria.members[a] for a in question.candidates] or [()], []
+    # Neighbouring candidates whose grids have one shape are counted together.
+    for added, run in groupby(extras, lambda extra: [widths[criterion] for criterion in extra]):
+        alike, shape = list(run), [*(widths[axis] for (axis,) in chosen), *added]
+        size = math.prod(shape)
+        for part in slices(len(alike), on.small_tile // max(size, patch.height)):
+            checkpoint()
+            axes, grids = list(zip(*alike[part], strict=True)), part.stop - part.start
+            grid = on.arange(grids, xp.int32)[:, None]
+            cells = extend(sources, criteria.high, patch.stripe, axes) * grids + grid
+            counts = _accumulate(
+                criteria, xp.astype(count(on, cells, size * grids), xp.int32), shape
+            )
+            sizes.append(
+                take(on, counts, extend(targets, criteria.low, patch.rows, axes) + size * grid)
+            )
+    return on.wide(xp.concat(sizes))
 
 
-def _accumulate(criteria: Criteria, grid: Array, shape: Sequence[int]) -> Array:
-    """Return the running sums along every axis of a flattened grid of this shape."""
+def _accumulate(criteria: Criteria, grids: Array, shape: Sequence[int]) -> Array:
+    """Return the running sums along every axis of some flattened grids of this shape.
+
+    The grids come interleaved, cell by cell, and are returned one after another.
+    """
     on, xp = criteria.on, criteria.on.xp
     for length in shape:
         # Each axis in turn is outermost, where adding whole slabs is fastest.
-        grid = xp.reshape(grid, (length, -1))
-        if length > 64 or grid.shape[1] < 512:
-            grid = xp.cumulative_sum(grid, axis=0, dtype=xp.int32)
+        grids = xp.reshape(grids, (length, -1))
+        if length > 64 or grids.shape[1] < 512:
+            grids = xp.cumulative_sum(grids, axis=0, dtype=xp.int32)
         else:
             for rank in range(1, length):
-                grid[rank, :] += grid[rank - 1, :]
-        grid = transpose(on, grid)
-    return xp.reshape(grid, (-1,))
+                grids[rank, :] += grids[rank - 1, :]
+        grids = transpose(on, grids)
+    return xp.reshape(grids, (-1,))

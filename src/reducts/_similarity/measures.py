@@ -281,7 +281,9 @@ class RivalListState(State):
     def _losses(self, lowered: Callable[..., Array], sides: Sides | None, width: int) -> list[int]:
         """Return `width` losses, one for each column of the distances that `lowered` finds."""
         on, points = self.measure.on, self.measure.points
-        parts = self.pairs.parts(on.small_tile // width)
+        parts = self.pairs.parts(
+            min(on.tile, max(4 * on.small_tile // width, -(-self.pairs.size // on.threads)))
+        )
 
         def nearest(some: slice) -> Array:
             least = on.full((points.rows, width), points.metric.cap, on.xp.int32)
@@ -290,5 +292,5 @@ class RivalListState(State):
                 least = lowered(on, points.metric, least, part, sides)
             return least
 
-        found = run(on, nearest, even_slices(len(parts), max(4, -(-len(parts) // on.threads))))
+        found = run(on, nearest, even_slices(len(parts), -(-len(parts) // on.threads)))
         return self.measure.total([functools.reduce(on.xp.minimum, found)] if found else [], width)

@@ -7,7 +7,7 @@ one for the left rows of the pairs, and one for the right. See `Points.by_row`.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._backend.base import Array, Backend
+from .._backend.base import Array, Backend, even_slices
 from .._backend.distances import Sides, lower_by_pairs, lower_rows, pair_sums, pair_terms
 from .._backend.primitives import row_sums, take
 from .points import Metric
@@ -25,13 +25,8 @@ class RivalPairs(NamedTuple):
         return int(self.left.shape[0])
 
     def parts(self, most: int) -> list["RivalPairs"]:
-        """Split the list into parts of at most `most` pairs.
-
-        The parts are interleaved, so that the first few already bring most rows close to their
-        nearest distance.
-        """
-        step = -(-self.size // max(1, most))
-        return [RivalPairs(*(array[start::step] for array in self)) for start in range(step)]
+        """Split the list into parts of at most `most` pairs."""
+        return [RivalPairs(*(it[part] for it in self)) for part in even_slices(self.size, most)]
 
 
 def joined(on: Backend, parts: Sequence[RivalPairs]) -> RivalPairs:

@@ -167,9 +167,9 @@ class Window:
         checkpoint()
         sweep = self.sweep
         on, xp, metric, own, rivals = sweep.on, sweep.on.xp, sweep.metric, sweep.own, sweep.rivals
-        by = max(1, min(by, on.tile // (4 * rows.shape[0])))
+        by = max(1, min(by, on.tile // (on.tuning.windows_per_tile * rows.shape[0])))
         start, stop = max(0, self.start - by), min(self.size, self.stop + by)
-        met = on.arange(stop - start - (self.stop - self.start)) + start
+        met = on.arange(stop - start - (self.stop - self.start), xp.int32) + start
         met[self.start - start :] += self.stop - self.start
         self.start, self.stop = start, stop
         allowed, heads = None, (take(on, own.head, rows, 1), take(on, rivals.head, met, 1))
@@ -194,8 +194,7 @@ def _nearest_in_tile(sweep: Sweep, tile: slice) -> tuple[Array, Array]:
     bounds = xp.max(least, axis=1)
     while rows.shape[0]:
         sides = None if trials is None else (take(on, trials, rows), sweep.rivals.trials)
-        for part in window.widen(rows, bounds, by).parts(on.small_tile // width):
-            least = with_each(on, metric, least, part, sides, both=False)
+        least = with_each(on, metric, least, window.widen(rows, bounds, by), sides, both=False)
         bounds, by = xp.max(least, axis=1), 3 * by
         is_open = window.has_more(rows, bounds)
         ended, open_ = xp.nonzero(~is_open)[0], xp.nonzero(is_open)[0]

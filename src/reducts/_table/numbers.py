@@ -102,11 +102,11 @@ def rank_times(on: Backend, times: Array, has_zone: bool = False) -> Ranks:
     return ranks.recoded([Recoding(column, np.roll(HOST.arange(len(levels)), 1))])
 
 
-def _rectangles(on: Backend, matrix: Array) -> list[tuple[slice, slice]]:
+def _rectangles(on: Backend, matrix: Array, cells: int) -> list[tuple[slice, slice]]:
     """Split a matrix into pieces that stay in cache while transposed, in either memory order."""
     rows, width = matrix.shape
     across = even_slices(width, max(tuning.TRANSPOSED_COLUMNS, on.tile // rows))
-    down = even_slices(rows, max(64, on.small_tile // across[0].stop))
+    down = even_slices(rows, max(64, cells // across[0].stop))
     return [(part, columns) for part in down for columns in across]
 
 
@@ -119,7 +119,7 @@ def _transposed(on: Backend, matrix: Array) -> Array:
     def copy(block: tuple[slice, slice]) -> None:
         columns[block[::-1]] = matrix[block].T
 
-    run(on, copy, _rectangles(on, matrix))
+    run(on, copy, _rectangles(on, matrix, on.tile))
     return columns
 
 
@@ -131,7 +131,7 @@ def _as_octets(on: Backend, matrix: Array, dtype: DType) -> Array | None:
     xp = on.xp
     if not xp.isdtype(dtype, ("bool", "integral")):
         return None
-    fits, blocks = dtype in (xp.bool, xp.uint8), _rectangles(on, matrix)
+    fits, blocks = dtype in (xp.bool, xp.uint8), _rectangles(on, matrix, on.small_tile)
     # The first row often shows that the values are too large, which saves the whole pass.
     if len(blocks) > 1 and not (fits or fetch(all_octets(on, on.adopt(matrix[:1, :])))[0]):
         return None

@@ -137,9 +137,13 @@ class Partition:
         """Each row's ``class * class_stride + block`` as int32, cached for later batches."""
         if (cells := self._derived.get(class_stride)) is None:
             on, xp = self.codes.on, self.codes.on.xp
-            cells = on.cast(self.label, xp.int32) * class_stride
-            cells += on.cast(self.block, xp.int32)
-            self._derived[class_stride] = cells
+
+            def cells_of(part: slice) -> Array:
+                own = on.cast(self.label[part], xp.int32) * class_stride
+                own += on.cast(self.block[part], xp.int32)
+                return own
+
+            cells = self._derived[class_stride] = in_pieces(on, cells_of, self.size, xp.int32)
         return cells
 
     @cached_property
