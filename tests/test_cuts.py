@@ -106,3 +106,23 @@ def test_a_value_equal_to_a_cut_falls_below_it(on, dtype):
 def test_of_two_gaps_equally_near_a_quantile_the_lower_is_cut(on):
     X = on.array(np.array([[0.5], [1.5], [2.5]]))
     assert reducts.Table(X, [0, 1, 0], discretize=2).cuts == {"x0": (1,)}
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_a_fine_column_is_still_cut_exactly_at_a_sharp_limit(on, gaps):
+    on.skip_if_slow()
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(90_000, 3))
+    X[generator.random(len(X)) < gaps, 1] = np.nan
+    y = (X[:, 0] > 0.7123) | ((X[:, 1] > -0.3) & (X[:, 1] <= 0.41))
+    table = reducts.Table(on.array(X), y)
+    assert table.cuts["x0"] == pytest.approx([0.7123], abs=3e-4)
+    assert table.cuts["x1"] == pytest.approx([-0.3, 0.41], abs=3e-4)
+    found = reducts.fsdh(table)
+    assert (sorted(found.names), found.score) == (["x0", "x1"], 0)
+
+
+def test_quantiles_of_a_fine_column_are_within_a_cell_of_the_exact_ones():
+    values = np.random.default_rng(0).lognormal(size=200_000)
+    cuts = reducts.Table({"a": values}, values > 1, discretize=5).cuts["a"]
+    assert np.mean(values[:, None] <= cuts, 0) == pytest.approx([0.2, 0.4, 0.6, 0.8], abs=2e-4)

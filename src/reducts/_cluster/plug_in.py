@@ -10,23 +10,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._backend.base import HOST, Backend, Device, to_host
+from .._backend.base import HOST, Array, Backend, Device, to_host
 from .._backend.choice import BackendName, choose
 from .._nominal.measures import CellMeasure, Conflicts
 from .._search.measure import Measure
-from .._selection.coarse import Coarsening
+from .._selection.coarse import Coarsening, with_fine_bins
 from .._selection.start import Start
 from .._selection.strata import Strata
 from .._table.columns import Column, Ranks
 from .._table.copies import copied_pairs, copy_notes, sampled_rows
 from .._table.cuts.binning import choose_bins, codes_of
 from .._table.cuts.bins import Bins, apply_bins, binned_widths
+from .._table.cuts.grid import SAMPLED_CASES
 from .._table.cuts.histograms import Histogram, Keys
 from .._table.encoded import Encoded, Stored
 from .._table.encoder import Encoder, with_quintiles
 from .._table.partition import Codes
 from .._table.placement import Client, count_missing, relabelled
 from .._table.recognition import never_repeat, possible_counts
+from .._table.samples import scattered
 from .cluster import Cluster, current_client, open_cluster
 from .partitions import MOST_LEVELS, Partitioned, encode_partitions
 from .sharded import Sharded
@@ -104,7 +106,8 @@ class ClusterTable:
 
     def start(self, bins: Mapping[int, Bins]) -> Start:
         """Bin and coarsen the columns, and return what `select` starts from."""
-        encoder, shards = self.table.encoder, self._binned(bins)
+        encoder = self.table.encoder
+        shards = self._binned(with_fine_bins(self.on, encoder, self, bins))
         plan = Coarsening.of(encoder, ShardedStrata(shards))
         strata = ShardedStrata(coarsened_shards(shards, plan))
         return Start(encoder, plan, strata, self.copies(), tuple(copy_notes(self.copies())))
@@ -128,22 +131,27 @@ class ClusterTable:
 
     def bins(self) -> dict[int, Bins]:
         """The bins of each measurement, which this process finds from the workers' counts."""
-        encoder = self.table.encoder
+        return self.table.once("bins", lambda: choose_bins(self.on, self.table.encoder, self))
 
-        def conflicts_under(bins: Mapping[int, Bins]) -> tuple[int, int]:
-            """Return the conflict losses of no attributes and of all, under these bins."""
-            measure = Sharded(Conflicts, self._binned(bins))
-            return measure.empty.loss, measure.loss(encoder.everything)
+    def histogram(self, attributes: Sequence[int], layout: Keys) -> Histogram:
+        return self._binned({}).histogram(attributes, layout)
 
-        def count(attributes: Sequence[int], layout: Keys) -> Histogram:
-            return self._binned({}).histogram(attributes, layout)
+    def on_grid(self, attribute: int, grid: Array) -> Histogram:
+        layout = Keys([len(grid) + 1], self.table.encoder.decision.size)
+        cells = Bins("grid", grid.tolist(), [0] * len(grid))
+        return self._binned({attribute: cells}).histogram([attribute], layout)
 
-        def case() -> float:
-            return encoder.totals.evidence_unit * self.copies()
+    def sampled(self, attribute: int) -> tuple[Array, Array]:
+        places = scattered(self.table.encoder.totals.cases, SAMPLED_CASES)
+        codes, _, cases = ShardedStrata(self._binned({})).sample([attribute], places)
+        return codes, cases
 
-        return self.table.once(
-            "bins", lambda: choose_bins(self.on, encoder, count, case, conflicts_under)
-        )
+    def case(self) -> float:
+        return self.table.encoder.totals.evidence_unit * self.copies()
+
+    def conflicts_under(self, bins: Mapping[int, Bins]) -> tuple[int, int]:
+        measure = Sharded(Conflicts, self._binned(bins))
+        return measure.empty.loss, measure.loss(self.table.encoder.everything)
 
     def missing(self) -> list[int]:
         """Count the missing values of each attribute."""

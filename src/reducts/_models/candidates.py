@@ -19,11 +19,12 @@ from .._backend.base import HOST, Array, fetch, to_host
 from .._backend.primitives import prefix_sums, take, take_cells
 from .._backend.tallies import count
 from .._selection.statistics import Moments, within_strata
-from .._selection.strata import cases_by_value, rows_at, scattered
+from .._selection.strata import cases_by_value
 from .._table.cases import Cases
 from .._table.columns import Value
 from .._table.encoder import Encoder
 from .._table.partition import Codes, all_rows
+from .._table.samples import rows_at, scattered
 from .._table.runs import sort_with_weights
 from .rule import Operator
 from .sharpening import Threshold

@@ -7,7 +7,7 @@ matrix products on a sample of the rows.
 import numpy as np
 
 from .._backend.base import Array
-from .._selection.strata import scattered
+from .._table.samples import scattered
 from .candidates import ConditionPool
 from .space import flags_of
 

@@ -7,7 +7,7 @@ a store's number. It is taken as categories. A *gap* is a missing value, and a c
 its number of codes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -18,6 +18,9 @@ from .._backend.executor import run
 from .._backend.primitives import prefix_sums, take
 from .._backend.tallies import count
 from .._nominal.chance import deviate
+from .._table.cuts.binning import RowCounter
+from .._table.cuts.bins import Bins
+from .._table.cuts.grid import is_fine, sampled_quantiles
 from .._table.encoder import Encoder
 from .._table.partition import Codes
 from .statistics import Moments, within_strata
@@ -91,6 +94,17 @@ class Coarsening:
         known = take(on, known, column)
         codes = (2 * before + counts) * (BINS // 2) // xp.clip(known, min=1)
         return xp.where(before < known, codes, BINS), [BINS + gap for gap in gaps]
+
+
+def with_fine_bins(
+    on: Backend, encoder: Encoder, rows: RowCounter, bins: Mapping[int, Bins]
+) -> dict[int, Bins]:
+    """Add quantile bins for the ordered columns with so many values that a sample must serve."""
+    columns = encoder.columns
+    fine = [a for a in encoder.everything if is_fine(columns[a]) and encoder.is_ordinal(a)]
+    fine = [attribute for attribute in fine if attribute not in bins]
+    found = run(on, lambda a: sampled_quantiles(columns[a], *rows.sampled(a), BINS), fine)
+    return {**bins, **dict(zip(fine, found, strict=True))}
 
 
 def most_levels(encoder: Encoder) -> int:

@@ -7,8 +7,9 @@ import numpy as np
 
 from .._backend.base import Array
 from .._table.cases import Totals
+from .._table.samples import scattered
 from .statistics import Moments, Scatter
-from .strata import Strata, scattered
+from .strata import Strata
 
 
 @dataclass(frozen=True)

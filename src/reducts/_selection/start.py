@@ -6,12 +6,12 @@ import numpy as np
 
 from .._backend.base import Array, Backend
 from .._table.copies import copy_factor, copy_notes, without_copies
-from .._table.cuts.binning import with_bins
+from .._table.cuts.binning import LocalCounter, with_bins
 from .._table.encoded import Encoded, Stored
 from .._table.encoder import Encoder
 from .._table.partition import all_rows
 from .._table.placement import find_bins, on_cluster
-from .coarse import Coarsening, coarsened
+from .coarse import Coarsening, coarsened, with_fine_bins
 from .dependence import Dependence
 from .strata import LocalStrata, Strata
 
@@ -35,7 +35,7 @@ def start_of(table: Stored, on: Backend) -> Start:
         return on_cluster(table, on).start(bins)
     remarks = tuple(copy_notes(copy_factor(table, on)))
     table, copies = without_copies(table, on)
-    codes = with_bins(table, on, bins)
+    codes = with_bins(table, on, with_fine_bins(on, table.encoder, LocalCounter(table, on), bins))
     plan = Coarsening.of(table.encoder, LocalStrata(all_rows(codes)))
     codes = coarsened(codes, plan)
     strata = on_cluster(table, on).strata_from(codes) if on.remote else LocalStrata(all_rows(codes))

@@ -10,11 +10,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .._backend.base import HOST, Array, Backend, to_host
-from .._backend.primitives import prefix_sums, run_edges, take, take_cells
+from .._backend.base import Array, to_host
+from .._backend.executor import in_pieces
+from .._backend.primitives import take, take_cells
 from .._nominal.counting import value_counts
 from .._table.cases import Cases
 from .._table.partition import Partition
+from .._table.samples import rows_at
 
 
 class Strata(Protocol):
@@ -59,8 +61,13 @@ class LocalStrata:
     def restratified(self, attribute: int, lookup: Array) -> "LocalStrata":
         partition, on = self.partition, self.partition.codes.on
         flat = on.cast(on.adopt(lookup.T.ravel()), on.xp.int32)
-        cells = on.wide(partition.block) * lookup.shape[0] + partition.codes.columns[attribute, :]
-        block, blocks = take(on, flat, cells), int(lookup.max()) + 1
+
+        def moved(part: slice) -> Array:
+            cells = on.cast(partition.block[part], on.xp.int32) * lookup.shape[0]
+            cells += partition.codes.columns[attribute, part]
+            return take(on, flat, cells)
+
+        block, blocks = in_pieces(on, moved, partition.size, on.xp.int32), int(lookup.max()) + 1
         return LocalStrata(replace(partition, block=block, blocks=blocks, sizes=None))
 
     def sample(self, attributes: Sequence[int], places: Array) -> Array:
@@ -83,26 +90,3 @@ def cases_by_value(partition: Partition, attributes: Sequence[int]) -> Array:
 def _sums_by_value(partition: Partition, attributes: Sequence[int], terms: Array | None) -> Array:
     codes = replace(partition.codes, cases=Cases(terms))
     return to_host(value_counts(replace(partition, codes=codes, sizes=None), attributes))
-
-
-def rows_at(on: Backend, cases: Cases, places: Array) -> tuple[Array, Array]:
-    """Return the rows at ascending places along the total weight, and how many places each has.
-
-    The rows are on the device, and the numbers of places on the host.
-    """
-    if cases.weights is None or not len(places):
-        return on.adopt(places), HOST.full(len(places), 1)
-    ends = prefix_sums(on, cases.weights)[1:]
-    rows = to_host(on.xp.searchsorted(ends, on.adopt(places), side="right"))
-    edges = run_edges(HOST, rows)
-    return on.adopt(rows[edges[:-1]]), np.diff(edges)
-
-
-def scattered(total: int, size: int) -> Array:
-    """Return `size` ascending places below `total`, one from each of as many equal stretches.
-
-    The offset within a stretch varies, so that the sample follows no period in the table.
-    """
-    runs = HOST.arange(size)
-    starts = runs * total // size
-    return starts + runs * runs % 1_000_003 % ((runs + 1) * total // size - starts)
