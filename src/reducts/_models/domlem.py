@@ -21,9 +21,11 @@ Błaszczyński, J., Słowiński, R. and Szeląg, M. (2011). Sequential covering 
 for variable consistency rough set approaches. Information Sciences 181, 987–1002.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
@@ -34,8 +36,19 @@ from .._table.cuts.binning import with_bins
 from .._table.encoded import Encoded
 from .._table.encoder import Encoder
 from .exact import cover_all, irredundant, shortened
+from .recounting import Recounter
 from .rule import Relation
-from .space import Found, Rows, Space, Test, check_conditions, code_ranges, flagged, make_space
+from .space import (
+    Found,
+    Rows,
+    Space,
+    Test,
+    check_conditions,
+    code_ranges,
+    flagged,
+    flags_of,
+    make_space,
+)
 
 MOST_ORDERED_CLASSES = 64
 """The model keeps a count for each class and each pair of bounds, which makes classes³ counts."""
@@ -52,33 +65,39 @@ class OneWayConditions:
     stricter: Array
     """For each test, the test that passes the same rows except those with exactly its value."""
 
-    def met_by(self, rows: Rows) -> Array:
-        """Return a flag for each test: whether one of these rows has exactly the test's value."""
-        counts = self.space.counts(rows)
+    def met_by(self, counts: Array) -> Array:
+        """Given the counts of some rows, flag each test whose value one of them has exactly."""
         return counts > counts[self.stricter]
 
-    def grow(self, todo: Rows, union: Rows, is_acceptable: "Acceptable") -> list[int]:
-        """Return the tests of an acceptable rule, made from the values of rows in `todo`.
+    def grower(self, union: Rows, is_acceptable: "Acceptable") -> Callable[[Rows], list[int]]:
+        """Return a function from the rows still to cover to the tests of an acceptable rule.
 
-        Each step takes, on an attribute not yet used, the test that leaves the fewest rows outside
-        the union. A tie goes to the one that keeps the most rows inside it.
+        The tests are values of those rows. Each step takes, on an attribute not yet used, the one
+        that leaves the fewest rows outside the union. A tie goes to that which keeps most inside.
         """
-        space, tests = self.space, list[int]()
-        cover, is_open = space.everything, np.ones(len(self.tests), bool)
-        while not is_acceptable(cover):
-            merits = space.counts(cover & union) - space.counts(cover & ~union) * (1 << 32)
-            offered = (self.met_by(todo & cover) & is_open).nonzero()[0]
-            tests.append(int(offered[merits[offered].argmax()]))
-            is_open &= self.attributes != self.attributes[tests[-1]]
-            cover &= space.passing(tests[-1])
-        return shortened(space, sorted(tests), is_acceptable)
+        space, outside = self.space, self.space.everything ^ union
+
+        def merits_of(cover: Rows) -> Array:
+            return space.counts(cover & union) - space.counts(cover & outside) * (1 << 32)
+
+        merits, counts = Recounter(space, merits_of), Recounter(space, space.counts)
+
+        def grow(todo: Rows) -> list[int]:
+            tests, cover, is_open = list[int](), space.everything, np.ones(len(self.tests), bool)
+            while not is_acceptable(cover):
+                offered = (self.met_by(counts(tests, todo & cover)) & is_open).nonzero()[0]
+                tests.append(int(offered[merits(tests, cover)[offered].argmax()]))
+                is_open &= self.attributes != self.attributes[tests[-1]]
+                cover &= space.passing(tests[-1])
+            return shortened(space, sorted(tests), is_acceptable)
+
+        return grow
 
     def cones(self, rows: Rows) -> Rows:
         """Return all rows that are in the cone of one of these rows."""
         found = 0
-        while rows:
-            cone = self.space.cover(fetch(self.met_by(first := rows & -rows).nonzero()[0]))
-            found, rows = found | cone, rows ^ first
+        for row in fetch(flags_of(rows, self.space.size).nonzero()[0]):
+            found |= self.space.cover(fetch(self.met_by(self.space.passed_by(row)).nonzero()[0]))
         return found
 
 
@@ -128,7 +147,7 @@ def _rules_one_way(
     union, cone_errors, kept = 0, cones.sum(0), list[tuple[Found, Fraction]]()
     for label in labels[:0:-1] if relation == ">=" else labels[:-1]:
         union, cone_errors = union | space.classes[label], cone_errors - cones[label]
-        outside, stronger = space.everything ^ union, list(kept)
+        outside, stronger = space.everything ^ union, _Stronger(kept)
         most = int(threshold * space.weight(outside))
         lower = union & flagged(cone_errors <= most)
         forbidden = outside & ~side.cones(lower & flagged(cone_errors > 0))
@@ -136,7 +155,7 @@ def _rules_one_way(
         for tests in _union_rules(side, lower, union, is_acceptable):
             errors = is_acceptable.errors(cover := space.cover(tests))
             epsilon, own = Fraction(errors, space.weight(outside)), [side.tests[t] for t in tests]
-            if not any(its <= epsilon and _implies(own, rule.tests) for rule, its in stronger):
+            if not stronger.cover(own, epsilon):
                 counts, is_sure = space.class_counts(cover), not errors
                 rule = Found(own, label, counts, relation, "certain" if is_sure else "likely")
                 kept.append((rule, epsilon))
@@ -152,16 +171,37 @@ def _union_rules(
         cover = side.space.cover(tests)
         return side.space.weight(cover & union), -is_acceptable.errors(cover)
 
-    rules = cover_all(side.space, lower, lambda todo: side.grow(todo, union, is_acceptable))
+    rules = cover_all(side.space, lower, side.grower(union, is_acceptable))
     return irredundant(side.space, sorted(rules, key=merit), lower)
 
 
-def _implies(narrow: Sequence[Test], wide: Sequence[Test]) -> bool:
-    """Return whether each test in `wide` follows from some test in `narrow`."""
-    return all(
-        any(n.attribute == w.attribute and w.low <= n.low and n.high <= w.high for n in narrow)
-        for w in wide
-    )
+class _Stronger:
+    """The rules of the smaller unions. A set of them is an integer, with one bit for each."""
+
+    def __init__(self, rules: Sequence[tuple[Found, Fraction]]) -> None:
+        rules = sorted(rules, key=lambda it: it[1])
+        self.epsilons = [epsilon for _, epsilon in rules]
+        self.users: dict[int, dict[Test, int]] = {}
+        """For each attribute, the rules that have each test on it."""
+        for at, (rule, _) in enumerate(rules):
+            for test in rule.tests:
+                own = self.users.setdefault(test.attribute, {})
+                own[test] = own.get(test, 0) | 1 << at
+        self.narrower = cache(self._narrower)
+
+    def cover(self, tests: Sequence[Test], epsilon: Fraction) -> bool:
+        """Whether one of them is at least as general as a rule, and has no larger epsilon."""
+        left, own = (1 << bisect_right(self.epsilons, epsilon)) - 1, {t.attribute: t for t in tests}
+        for attribute in self.users:
+            left &= ~self.narrower(attribute, own.get(attribute))
+        return bool(left)
+
+    def _narrower(self, attribute: int, own: Test | None) -> int:
+        """Return the rules with a test on this attribute that does not follow from `own`."""
+        users = self.users[attribute].items()
+        return sum(
+            rules for it, rules in users if not (own and it.low <= own.low and own.high <= it.high)
+        )
 
 
 def _one_way_conditions(

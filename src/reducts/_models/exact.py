@@ -32,20 +32,21 @@ import numpy as np
 from .._backend.base import HOST, Array, to_host
 from .._table.encoder import Encoder
 from .._table.partition import Codes, one_block, refine
+from .recounting import Recounter
 from .rule import RuleKind
 from .space import Found, Rows, Space, Test, check_bits, code_ranges, flagged, make_space
 
 _RULES_PER_FORECAST = 64
-Grow: TypeAlias = Callable[[Rows, Rows], list[int]]
-"""A function from the rows still to cover, and those to exclude, to the tests of a new rule."""
+Grow: TypeAlias = Callable[[Recounter, Rows, Rows], list[int]]
+"""Gives a new rule's tests, from a counter, the rows still to cover and those to exclude."""
 
 
 def local_covering(space: Space, grow: Grow, target: Rows) -> list[list[int]]:
     """Return rules that cover exactly the target, with no needless condition or rule."""
-    outside = space.everything ^ target
+    outside, counts = space.everything ^ target, Recounter(space, space.counts)
 
     def next_rule(todo: Rows) -> list[int]:
-        return shortened(space, grow(todo, outside), lambda cover: not cover & outside)
+        return shortened(space, grow(counts, todo, outside), lambda cover: not cover & outside)
 
     return irredundant(space, cover_all(space, target, next_rule), target)
 
@@ -87,7 +88,7 @@ def irredundant(space: Space, rules: list[list[int]], target: Rows) -> list[list
     return kept
 
 
-def by_lem2(space: Space, sizes: Array, todo: Rows, outside: Rows) -> list[int]:
+def by_lem2(space: Space, sizes: Array, counts: Recounter, todo: Rows, outside: Rows) -> list[int]:
     """Grow a rule as LEM2 does, until it covers no row of `outside`.
 
     Each step takes the test that the most rows of `todo` pass, among those that the rule still
@@ -95,21 +96,21 @@ def by_lem2(space: Space, sizes: Array, todo: Rows, outside: Rows) -> list[int]:
     """
     tests, span = list[int](), space.weight(space.everything) + 1
     while outside:
-        merits = space.counts(todo) * span - sizes
+        merits = counts(tests, todo) * span - sizes
         merits[tests] = 0
         tests.append(int(merits.argmax()))
         todo, outside = todo & space.passing(tests[-1]), outside & space.passing(tests[-1])
     return tests
 
 
-def by_johnson(space: Space, todo: Rows, outside: Rows) -> list[int]:
+def by_johnson(space: Space, counts: Recounter, todo: Rows, outside: Rows) -> list[int]:
     """Grow a rule for the first row of `todo`, until it covers no row of `outside`.
 
     Of the tests that this row passes, each step takes the one that keeps the fewest rows outside.
     """
-    own, tests = space.counts(todo & -todo).nonzero()[0], []
+    own, tests = space.passed_by((todo & -todo).bit_length() - 1).nonzero()[0], list[int]()
     while outside:
-        tests.append(int(own[space.counts(outside)[own].argmin()]))
+        tests.append(int(own[counts(tests, outside)[own].argmin()]))
         outside &= space.passing(tests[-1])
     return tests
 
