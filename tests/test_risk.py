@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from optional import pd
 
 import reducts
 from reducts import Condition, Table, rules, scorecard
+from reducts._models.covering import Learner
 
 both = pytest.mark.parametrize("learn", [rules, scorecard])
 
@@ -131,3 +133,34 @@ def test_the_order_of_the_rows_changes_nothing(learn):
     X, y = reducts.datasets.make_ordered(1500, 6, classes=2, noise=0.2)
     order = np.random.default_rng(0).permutation(len(y))
     assert learn(Table(X[order], y[order])) == learn(X, y)
+
+
+@pytest.mark.parametrize("learn", [reducts.rules, reducts.scorecard])
+def test_a_model_from_an_excerpt_knows_the_whole_table(learn, monkeypatch):
+    monkeypatch.setattr("reducts._models.induction.CASES_TO_SHARPEN", 1 << 14)
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(generator.normal(size=(140_000, 3)), columns=list("abc"))
+    frame = frame.assign(b=frame.b.where(frame.c < 1), kind=np.where(frame.c > 0, "up", "down"))
+    frame.loc[1, ["a", "kind"]] = 1e4, "odd"
+    y = np.where((frame.a > 0.5) | (frame.b > 1), 0.9, 0.1 + 0.3 * (frame.kind == "up"))
+    y = generator.random(len(y)) < y
+    model = learn(frame, y)
+    # Any warning fails: the lone level and the outlier are no strangers.
+    predicted = model.predict(frame)
+    assert np.mean(predicted == y) > 0.77
+    if learn is reducts.rules:
+        deciding = model.explain(frame)
+        for rule in model:
+            rows = np.array([it == rule for it in deciding])
+            assert (rule.covered, rule.support) == (rows.sum(), (y[rows] == rule.decision).sum())
+
+
+def test_a_noisy_boundary_is_not_peeled_into_thousands_of_drafts(monkeypatch):
+    generator, grown = np.random.default_rng(0), []
+    X = generator.normal(size=(40_000, 8))
+    y = np.digitize(X[:, :4].sum(1) + generator.normal(size=len(X)), [-1, 1])
+    grow = Learner._grow
+    monkeypatch.setattr(Learner, "_grow", lambda *args: grown.append(1) or grow(*args))
+    model = reducts.rules(X[:30_000], y[:30_000])
+    assert len(grown) < 400
+    assert np.mean(model.predict(X[30_000:]) == y[30_000:]) > 0.67

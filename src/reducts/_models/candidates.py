@@ -17,15 +17,13 @@ import numpy as np
 
 from .._backend.base import HOST, Array, fetch, to_host
 from .._backend.primitives import prefix_sums, take, take_cells
-from .._backend.tallies import count
 from .._selection.statistics import Moments, within_strata
 from .._selection.strata import cases_by_value
-from .._table.cases import Cases
 from .._table.columns import Value
 from .._table.encoder import Encoder
 from .._table.partition import Codes, all_rows
-from .._table.samples import rows_at, scattered
 from .._table.runs import sort_with_weights
+from .._table.samples import sampled_cases
 from .rule import Operator
 from .sharpening import Threshold
 from .space import Rows, Space, Test, make_space
@@ -36,8 +34,6 @@ Tests: TypeAlias = tuple[int, ...]
 _MOST_THRESHOLDS, _SAMPLED_ROWS = 32, 1 << 13
 _TAILS = (128, 512, 2048)
 """There are further thresholds for one row in so many at either end, if that is a few rows."""
-_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 1 << 16, 1 << 10
-"""A sample keeps at least this many rows in all, and about this many of the second class."""
 _FEW_LEVELS, _MANY_LEVELS, _FEWEST_ROWS_PER_LEVEL = 8, 16, 2
 _OPPOSITE: dict[Operator, Operator] = {"=": "!=", "<=": ">", "missing": "known"}
 
@@ -153,6 +149,12 @@ class ConditionPool:
         """Whether a test is a threshold with other places between its neighbours."""
         return self.operators[own] == "<=" and bool(self.bands[own, 1] - self.bands[own, 0] > 2)
 
+    @cached_property
+    def are_measured(self) -> Array:
+        """For each condition, whether it is a threshold that `can_move`, or the opposite of one."""
+        own = np.array([self.can_move(test) for test in range(len(self.operators))])
+        return np.concat([own, own[self.opposed]])
+
     def codes_of(self, codes: Codes, attribute: int) -> Array:
         """Return an attribute's codes on the host, in the order of `space`."""
         if attribute not in self._codes:
@@ -255,33 +257,6 @@ def _quantiles(codes: Codes, attributes: list[int]) -> dict[int, list[int]]:
         places = on.xp.searchsorted(prefix_sums(on, weights)[1:], places, side="right")
     found = fetch(take(on, ordered, places))
     return {a: list(dict.fromkeys(row)) for a, row in zip(attributes, found, strict=True)}
-
-
-def sample_of(codes: Codes, rows: int) -> tuple[Codes, Array | None]:
-    """Return an evenly spread sample of a large table, and its rows; or else the table and None.
-
-    More rows give more rules, each slower to find, but hardly better ones. The sample is larger, up
-    to the whole table, if the second largest class is rare. `rows` is the number of cases.
-    """
-    on = codes.on
-    if rows < 2 * _ENOUGH_ROWS:
-        return codes, None
-    runner_up = sorted([0, *fetch(count(on, codes.labels, codes.classes, codes.cases.counts))])[-2]
-    if (stride := min(rows // _ENOUGH_ROWS, runner_up // _ENOUGH_OF_A_CLASS)) < 2:
-        return codes, None
-    some, cases = sampled_cases(codes, rows // stride)
-    columns, labels = take(on, codes.columns, some, 1), take(on, codes.labels, some)
-    return Codes(on, columns, codes.widths, labels, codes.classes, cases), some
-
-
-def sampled_cases(codes: Codes, most: int) -> tuple[Array, Cases]:
-    """Return the rows of up to `most` cases that are spread over the table, and their `Cases`."""
-    on, counts, rows = codes.on, codes.cases.counts, codes.labels.shape[0]
-    if (total := rows if counts is None else int(on.xp.sum(counts))) <= most:
-        return on.arange(rows), codes.cases
-    chosen, times = rows_at(on, Cases(counts), scattered(total, most))
-    cases = codes.cases.each(lambda vector: take(on, vector, chosen))
-    return chosen, cases if counts is None else replace(cases, counts=on.adopt(times))
 
 
 def _telling_levels(

@@ -18,12 +18,13 @@ from .._table.columns import Value
 from .._table.cuts.binning import with_bins
 from .._table.encoded import Encoded
 from .._table.new_rows.schema import schema_of
-from .candidates import Evidence, Tests, candidates, sample_of
+from .candidates import Evidence, Tests, candidates
 from .card_candidates import RIDGE, Material, Piece
 from .card_model import DOUBLING, CardModel
 from .card_points import Finished, Finisher, Line
 from .card_search import Card, empty_card, paired, searched
 from .covering import covering, first_drafts
+from .excerpt import CASES_TO_LEARN, excerpt_of
 from .first_match import any_beyond_chance
 from .inputs import rarer_of_two
 from .losses import Logistic, Loss, Squares
@@ -72,16 +73,14 @@ def learn_card(
 
     If the decision is a number, `numbers` holds it for each row, and the table's classes are bins.
     """
-    encoder = table.encoder
-    sample, rows = sample_of(with_bins(table, on, {}), encoder.totals.cases)
+    sizes, (table, rows) = table.class_sizes(on), excerpt_of(table, on, CASES_TO_LEARN)
+    encoder, sample = table.encoder, with_bins(table, on, {})
     pool = candidates(encoder, sample, attributes, evidence)
     pricing, space = Pricing(pool, evidence), pool.space
     weights = (np.ones(space.size) if space.weights is None else space.weights) / evidence.unit
     ramps = ramps_of(encoder, sample, pool, attributes, weights)
     if numbers is None:
-        aim = _classes(
-            table.class_sizes(on), to_host(take(on, sample.labels, space.order)), weights
-        )
+        aim = _classes(sizes, to_host(take(on, sample.labels, space.order)), weights)
     else:
         aim = _number(
             numbers[to_host(space.order if rows is None else take(on, rows, space.order))], weights

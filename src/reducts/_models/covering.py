@@ -26,14 +26,16 @@ import functools
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import numpy as np
 
 from .._backend.base import Array
+from .._backend.executor import checkpoint, run
 from .._table.logarithms import Logarithms
 from .candidates import ConditionPool, Tests
 from .pricing import Pricing
+from .recounting import Recounter
 from .space import Rows, RuleLimits
 from .trimming import Draft, trimmed, with_exceptions_first
 
@@ -47,6 +49,14 @@ _MOST_FAILURES = 2
 """Stop drafting rules for a class after this many useless ones in a row."""
 _MOST_RULES_PER_CLASS = 1 << 11
 """A rule must cover at least the rows of its class divided by this number."""
+_NATS_PER_SHARE = 1.5
+"""A threshold on a measurement must gain this much for each case of that least cover.
+
+On a large table, thresholds could otherwise peel sliver after sliver off a noisy boundary. That
+takes most of the time, and hardly any such rule outlives trimming.
+"""
+_MOST_FAILURES_IF_LARGE = 4
+"""Rules that this stops short fail more often, so their class gets more tries."""
 
 
 class Learner:
@@ -64,6 +74,13 @@ class Learner:
             case * _PRIOR_ROWS * self.weight(self.members) / self.weight(pool.space.everything)
         )
         self.least = max(sizes.support, self.weight(self.members) // _MOST_RULES_PER_CLASS)
+        least_cases = int(self.weight(self.members) / case) // _MOST_RULES_PER_CLASS
+        self.least_gains, self.most_failures = None, _MOST_FAILURES
+        if least_cases and pool.are_measured.any():
+            nats = _NATS_PER_SHARE * least_cases * case
+            self.least_gains = int(nats * logs.unit / math.log(2)) * pool.are_measured
+            self.most_failures = _MOST_FAILURES_IF_LARGE
+        self.in_favour = Recounter(pool.space, pool.counts)
         # Rows of other classes are never set aside, so their counts under a prefix can be cached.
         remembered = pool.space.on.large_tile // (4 * len(pool))
         self.against = functools.lru_cache(remembered)(self._against)
@@ -83,10 +100,11 @@ class Learner:
         todo, failures, seen = self.members, 0, set[frozenset[int]]()
         is_binary = len(self.pool.space.classes) == 2
         while (
-            failures < _MOST_FAILURES
+            failures < self.most_failures
             and (most := most - 1) >= 0
             and (tests := self._simplified(self._grow(todo)))
         ):
+            checkpoint()
             covers = accumulate(map(self.pool.passing, tests), operator.and_)
             for length, cover in enumerate(covers, 1):
                 if (prefix := frozenset(tests[:length])) not in seen or length == len(tests):
@@ -113,11 +131,13 @@ class Learner:
         right, wrong = self.weight(todo), self.weight(self.others)
         # Stop once dropping every wrong row could not beat the best prefix.
         while len(tests) < self.sizes.length and self.merit(right, 0, len(tests) + 1) > best:
-            in_favour, against = self.pool.counts(todo), self.against(tests)
+            in_favour, against = self.in_favour(tests, todo), self.against(tests)
             gains = logs.of_ratio(right + wrong, right) - logs.of_ratio(
                 in_favour + against, in_favour
             )
             gains *= in_favour if self.least == 1 else in_favour * (in_favour >= self.least)
+            if self.least_gains is not None:
+                gains *= gains >= self.least_gains
             if (most := gains[gains.argmax()]) <= 0:
                 break
             # Of thresholds that do equally well, the middle one leaves the widest margins.
@@ -163,7 +183,8 @@ def first_drafts(pricing: Pricing, sizes: RuleLimits) -> list[Tests]:
 def covering(pricing: Pricing, sizes: RuleLimits, *, is_tested: bool) -> list[Tests]:
     """Return a list of sure rules. If `is_tested`, columns that only fit noise are struck out."""
     pool, evidence = pricing.pool, pricing.evidence
-    drafts = [draft for learner in _learners(pricing, sizes) for draft in learner.drafts()]
+    on = pool.space.on.threaded(pool.space.size >= pool.space.on.tuning.rows_for_threads)
+    drafts = list(chain(*run(on, lambda it: list(it.drafts()), _learners(pricing, sizes))))
     drafts.sort(key=lambda draft: -draft.merit)
     kept = trimmed(pool, drafts, sizes.rules, evidence)
     if is_tested and (weak := _weak_attributes(pricing, kept)):

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Literal, get_args
 
 import numpy as np
@@ -22,14 +24,15 @@ from .._table.partition import count_by_class
 from .deciding import bounds
 from .domlem import MOST_ORDERED_CLASSES, domlem
 from .exact import exact_rules
+from .excerpt import CASES_TO_SHARPEN, excerpt_of
 from .inputs import ClassWeight, check_classes, class_weights_of, evidence_of
-from .matching import Tile
+from .matching import Tile, matcher_of
 from .model import Model
 from .rule import RuleMethod, concluded
 from .rule_list import rule_list
 from .rule_set import RuleSet
-from .space import Found, RuleLimits
-from .wording import measured_or_not, worded
+from .space import Found, RuleLimits, Test
+from .wording import condition_of, measured_or_not, worded
 
 _MOST_CLASSES = 1000
 _DEFAULT_THRESHOLD = 0.01
@@ -171,15 +174,20 @@ def _model(
     priors: list[float],
     class_weights: list[float],
     otherwise: int,
+    excerpt: Encoded | None = None,
 ) -> Model:
-    """Restate what a learner found, in the user's values and with weights as numbers of rows."""
-    encoder = table.encoder
+    """Restate what a learner found, in the user's values and with weights as numbers of rows.
+
+    If the learner saw only an `excerpt` of the table, its tests are on the levels of that.
+    """
+    excerpt = excerpt or table
+    encoder = replace(table.encoder, columns=excerpt.encoder.columns)
     totals, *in_rows = (
         list(map(encoder.totals.in_rows, it)) for it in (table.class_sizes(on), *tallies)
     )
     stated = tuple(worded(encoder, bins, found, totals))
     conditions = (condition for rule in stated for condition in rule.conditions)
-    schema = schema_of(table, on, measured_or_not(encoder, conditions))
+    schema = schema_of(excerpt, on, measured_or_not(encoder, conditions))
     priors = [round(prior / encoder.totals.mean_importance, 9) for prior in priors]
     return Model(method, stated, schema, totals, in_rows, priors, class_weights, otherwise, [])
 
@@ -193,14 +201,36 @@ def _listed(
 ) -> Model:
     """Learn the list of the method "covering"."""
     distinct = without_copies(table, on)[0]
-    codes, evidence = with_bins(distinct, on, {}), evidence_of(table, on)
-    learnt = rule_list(distinct.encoder, codes, attributes, sizes, evidence, class_weights)
+    excerpt, rows = excerpt_of(distinct, on, CASES_TO_SHARPEN)
+    codes, evidence = with_bins(excerpt, on, {}), evidence_of(table, on)
+    recount = None if rows is None else partial(_first_match_tallies, distinct, on, excerpt)
+    learnt = rule_list(excerpt.encoder, codes, attributes, sizes, evidence, class_weights, recount)
     premises, tallies, priors, (*labels, otherwise) = learnt
     found = list(map(Found, premises, labels, fetch(tallies)))
-    model = _model(
-        table, on, "covering", found, {}, fetch(tallies), fetch(priors), class_weights, otherwise
-    )
+    figures = fetch(tallies), fetch(priors), class_weights, otherwise
+    model = _model(table, on, "covering", found, {}, *figures, None if rows is None else excerpt)
     return replace(model, at_risk=_at_risk(tallies, [*labels, otherwise])).with_risks()
+
+
+def _first_match_tallies(
+    table: Encoded, on: Backend, excerpt: Encoded, premises: list[list[Test]]
+) -> Array:
+    """Weigh the table's rows of each class by the first of an excerpt's rules that they match."""
+    encoder = excerpt.encoder
+    rules = [[condition_of(encoder, None, test, False) for test in tests] for tests in premises]
+    schema = schema_of(excerpt, on, measured_or_not(encoder, chain(*rules)))
+    matcher = matcher_of(schema, rules, gaps_pass=False)
+    cases = matcher.over(
+        read_new_rows(on, schema, as_source(table)), lambda tile: tile.first_match(matcher.premises)
+    )
+    return _by_class(table, cases, len(rules) + 1)
+
+
+def _by_class(table: Encoded, cases: list[Array], size: int) -> Array:
+    """Weigh the rows by case and class, given each row's case below `size`, tile by tile."""
+    labels, weights = to_host(table.labels), table.cases.each(to_host).weights
+    classes = table.encoder.decision.size
+    return count_by_class(HOST, HOST.wide(np.concat(cases)), size, labels, classes, weights).T
 
 
 def _at_risk(tallies: Array, labels: list[int]) -> list[int | None]:
@@ -270,9 +300,8 @@ def _with_tallies(table: Encoded, on: Backend, model: Model) -> Model:
         return find(tile)[0] if is_ordered else tile.first_match(premises) == len(premises)
 
     training = read_new_rows(on, model.schema, as_source(table))
-    cases = HOST.wide(np.concat(model.matcher.over(training, cases_of)))
-    size, weights = classes**2 if model.method == "domlem" else 2, table.cases.each(to_host).weights
-    counts = count_by_class(HOST, cases, size, to_host(table.labels), classes, weights).T
+    size = classes**2 if model.method == "domlem" else 2
+    counts = _by_class(table, model.matcher.over(training, cases_of), size)
     model = replace(
         model, tallies=[list(map(table.encoder.totals.in_rows, it)) for it in fetch(counts)]
     )

@@ -25,6 +25,12 @@ _NATS_PER_CLASS = 0.75
 """What chance adds to a gain for each class beyond the second."""
 
 
+def entropy(logs: Logarithms, counts: Array, case: float) -> Array:
+    """Return the nats that it takes to name the classes, from counts with the class first."""
+    scaled = logs.k_log_k(counts.sum(0)) - logs.k_log_k(counts).sum(0)
+    return scaled * (math.log(2) / logs.unit / case)
+
+
 @dataclass(frozen=True)
 class Pricing:
     """The likelihood of the classes under the conditions of a pool, and the cost of each."""
@@ -61,10 +67,7 @@ class Pricing:
         return logarithms(HOST, space.weight(space.everything), space.size)
 
     def entropy(self, counts: Array) -> Array:
-        """Return the nats that it takes to name the classes, from counts with the class first."""
-        logs = self.logs
-        scaled = logs.k_log_k(counts.sum(0)) - logs.k_log_k(counts).sum(0)
-        return scaled * (math.log(2) / logs.unit / self.evidence.unit)
+        return entropy(self.logs, counts, self.evidence.unit)
 
     def gains(self, inside: Array, totals: Array) -> Array:
         """Return what is gained by setting some rows apart, from class counts with the class first.

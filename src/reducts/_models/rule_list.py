@@ -5,20 +5,22 @@ noisy table or a rare class needs. `covering` finds the many sure rules of a cle
 list then divides the rows that those leave. The list that describes the classes more briefly wins.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from .._backend.base import Array, fetch
+from .._backend.base import HOST, Array, fetch
 from .._search.problem import FEWEST_ROWS_TO_TEST
 from .._table.encoder import Encoder
+from .._table.logarithms import logarithms
 from .._table.partition import Codes
-from .candidates import Evidence, Tests, candidates, sample_of
+from .candidates import Evidence, Tests, candidates
 from .covering import covering, first_drafts
+from .excerpt import CASES_TO_LEARN, excerpt_of_codes
 from .first_match import any_beyond_chance, decided_rows, entropy_left, tallies_of
 from .list_sharpening import sharpened
-from .pricing import Pricing
+from .pricing import Pricing, entropy
 from .risk_list import risk_list
 from .space import RuleLimits, Test
 
@@ -49,8 +51,10 @@ def rule_list(
     sizes: RuleLimits,
     evidence: Evidence,
     class_weights: list[float],
+    recount: Callable[[list[list[Test]]], Array] | None,
 ) -> RuleList:
-    sample, _ = sample_of(codes, encoder.totals.cases)
+    """Learn a list. If `codes` is an excerpt, `recount` gives some rules' tallies on all rows."""
+    sample, _ = excerpt_of_codes(codes, CASES_TO_LEARN)
     pool, rules = candidates(encoder, sample, attributes, evidence), []
     if len(pool) > 1:
         rules = _better_list(Pricing(pool, evidence), sizes, encoder.totals.cases)
@@ -58,20 +62,16 @@ def rule_list(
     pricing = Pricing(sharpened(encoder, codes, pool, rules, evidence), evidence)
     rules = _without_idle(pricing, rules)
     while True:
-        found = _stated(pricing, rules, class_weights)
-        supports = found.tallies[np.arange(len(rules)), found.labels[:-1]]
+        premises = [list(map(pricing.pool.test, tests)) for tests in rules]
+        tallies = recount(premises) if recount else tallies_of(pricing.pool, rules)
+        priors = _priors(pricing, rules, tallies)
+        scores = tallies + np.outer(priors, tallies.sum(0) / tallies.sum())
+        labels = fetch((scores * class_weights).argmax(1))
+        supports = tallies[np.arange(len(rules)), labels[:-1]]
         if sizes.support == 1 or (supports >= sizes.support).all():
-            return found
+            return RuleList(premises, tallies, priors, labels)
         # The rows of a rule that is too small pass down the list, and may save a later one.
         del rules[(supports < sizes.support).argmax()]
-
-
-def _stated(pricing: Pricing, rules: list[Tests], class_weights: list[float]) -> RuleList:
-    tallies = tallies_of(pricing.pool, rules)
-    priors = _priors(pricing, rules, tallies)
-    scores = tallies + np.outer(priors, tallies.sum(0) / tallies.sum())
-    premises = [list(map(pricing.pool.test, tests)) for tests in rules]
-    return RuleList(premises, tallies, priors, fetch((scores * class_weights).argmax(1)))
 
 
 def _better_list(pricing: Pricing, sizes: RuleLimits, cases: int) -> list[Tests]:
@@ -131,10 +131,12 @@ def _priors(pricing: Pricing, rules: Sequence[Tests], tallies: Array) -> Array:
     each of its conditions, and the noisier the table, the more of that is luck.
     """
     totals, unit = tallies.sum(0), pricing.evidence.unit
-    noise = pricing.entropy(tallies.T).sum() / max(pricing.entropy(totals), 1e-9)
-    gains = (
-        pricing.entropy(totals) - pricing.entropy(tallies.T) - pricing.entropy((totals - tallies).T)
+    # The tallies may be of more rows than the pool has.
+    logs = logarithms(HOST, int(totals.sum()), pricing.pool.space.size)
+    at_first, inside, outside = (
+        entropy(logs, it.T, unit) for it in (totals, tallies, totals - tallies)
     )
+    noise, gains = inside.sum() / max(at_first, 1e-9), at_first - inside - outside
     lengths = np.array([*(pricing.effects[list(it)].sum() for it in rules), len(rules) > 0])
     luck = np.minimum(_LUCK_PER_CONDITION * noise * lengths / np.maximum(gains, 1e-9), 0.5)
     return unit + tallies.sum(1) * luck / (1 - luck)
