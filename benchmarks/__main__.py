@@ -1,7 +1,10 @@
 """python -m benchmarks [SECTION ...]"""
 
 import argparse
+from functools import partial
 from pathlib import Path
+
+import reducts
 
 from . import (
     accuracy,
@@ -9,6 +12,7 @@ from . import (
     cliffs,
     cluster,
     core,
+    cores,
     features,
     jobs,
     models,
@@ -18,7 +22,7 @@ from . import (
     similarity,
     tables,
 )
-from .timing import Section, machine
+from .timing import Section, machine, timed
 
 SECTIONS = {
     run.__name__: run
@@ -30,7 +34,8 @@ SECTIONS = {
         *(new_rows.batches, new_rows.scoring_files),
         *(similarity.similarity, similarity.similarity_tall, similarity.similarity_accuracy),
         *(core.reducers, core.small_tables, core.counting, core.hashing, core.dominance),
-        *(core.scaling, core.shapes, cliffs.cliffs, cliffs.tall_memory, cliffs.serial_share),
+        *(core.scaling, core.shapes, cliffs.cliffs, cliffs.tall_memory),
+        *(cores.cores, cores.exact_rule_scaling),
         core.torch_cpu,
         *(
             features.interfaces,
@@ -55,6 +60,8 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section is named {unknown.pop()}")
+    # All sections meet a process that has switched to Numba, whichever of them runs first.
+    timed(partial(reducts.fsdh, *reducts.datasets.make_nominal(300_000, 50)), budget=3)
     runs = {"machine": lambda out, _: out.text(f"Measured on: {machine()}.")}
     for name, run in (
         runs | {name: SECTIONS[name] for name in options.sections or SECTIONS}

@@ -1,17 +1,13 @@
 """Tables of kinds on which a search could turn out far slower than their size suggests."""
 
-import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from unittest import mock
 
 import numpy as np
 from scipy import sparse
 
 import reducts
 from reducts import Table
-from reducts._backend import executor
 from reducts.datasets import make_nominal
 
 from .timing import peak, seconds, timed, times
@@ -116,38 +112,3 @@ def tall_memory(out, options):
     }
     peaks = (f"{peak(partial(reducts.fsdh, *case))} for {name}" for name, case in cases.items())
     out.text(f"Beyond its input, `fsdh` holds at most {' and '.join(peaks)}.")
-
-
-def _outside_shared_passes(call):
-    """The seconds in which no other thread has work to take."""
-    shared, run = [], executor._run
-
-    def watched(on, work, tiles, *progress):
-        is_shared = on.threads > 1 and len(tiles) > 1 and not executor._THREAD.in_tile
-        started, results = time.perf_counter(), run(on, work, tiles, *progress)
-        shared.append((time.perf_counter() - started) * is_shared)
-        return results
-
-    with mock.patch.object(executor, "_run", watched):
-        return timed(call, budget=0, least=1)[1] - sum(shared)
-
-
-def serial_share(out, options):
-    X, y = make_nominal(1_000_000, 50)
-    call, keys = partial(reducts.fsdh, X, y), [np.random.default_rng(0).random(1 << 18)] * 32
-    rounds = []
-    # In turns, so that all meet the same load on the machine.
-    for _ in range(7):
-        rounds.append([])
-        for threads in (1, 2):
-            with reducts.settings(threads=threads), ThreadPoolExecutor(threads) as pool:
-                rounds[-1] += _once(call), _once(lambda pool=pool: list(pool.map(np.sort, keys)))
-        with reducts.settings(threads=2):
-            rounds[-1].append(_outside_shared_passes(call))
-    one, sorts_on_one, two, sorts_on_two, serial = np.median(rounds, axis=0)
-    out.text(
-        f"On 1,000,000 × 50, `fsdh` takes {seconds(one)} on one thread, of which {seconds(serial)} "
-        f"lie outside the passes that threads share: a **serial share of {serial / one:.0%}**. Two "
-        f"threads take {seconds(two)}, which is {times(one / two)} as fast. Independent sorts are "
-        f"{times(sorts_on_one / sorts_on_two)} as fast on this machine's two cores."
-    )

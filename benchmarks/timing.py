@@ -7,6 +7,7 @@ import re
 import time
 import tracemalloc
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,9 @@ def machine():
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     processor = model[1] if model else platform.processor()
-    versions = f"Python {platform.python_version()}, NumPy {np.__version__}"
+    versions = (
+        f"Python {platform.python_version()}, NumPy {np.__version__}, Numba {version('numba')}"
+    )
     return f"{processor}, {os.cpu_count()} cores, {versions}"
 
 
