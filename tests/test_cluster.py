@@ -151,9 +151,9 @@ def test_bad_collections_are_named(client, monkeypatch):
         reducts.fsdh([[1]], [1], client="localhost")
     with pytest.raises(ValueError, match="cuda:99"):
         reducts.fsdh([[1]], [1], client=client, backend="torch", device="cuda:99")
-    monkeypatch.setattr("reducts._cluster.partitions.MOST_LEVELS", 9)
-    with pytest.raises(ValueError, match="column 'x0' has over 9 distinct"):
-        reducts.fsdh(da.arange(10, chunks=5)[:, None], np.zeros(10), client=client)
+    monkeypatch.setattr("reducts._cluster.digests.MOST_LEVELS", 9)
+    with pytest.raises(ValueError, match="column 'x0' has over 9 distinct"), client.as_current():
+        reducts.Table(da.arange(10, chunks=5)[:, None], np.zeros(10), nominal=0)
 
 
 @pytest.mark.parametrize("job", ["pairs", "shards"])
@@ -209,7 +209,7 @@ def test_counts_weights_and_groups(client, option, by_name):
         assert function(spread) == function(local) == function(local, client=client)
 
 
-def test_a_frequency_table_and_copies_are_recognised(client):
+def test_a_frequency_table_and_copies_are_recognised(client, monkeypatch):
     generator = np.random.default_rng(0)
     twice = pd.DataFrame(generator.normal(size=(400, 5))).assign(y=np.arange(400) % 2)
     twice = pd.concat([twice, twice], ignore_index=True).rename(columns=str)
@@ -217,8 +217,11 @@ def test_a_frequency_table_and_copies_are_recognised(client):
         counted = reducts.Table(dd.from_pandas(passengers(), npartitions=3), target="Survived")
         copied = reducts.Table(dd.from_pandas(twice, npartitions=3), target="y")
     assert reducts.select(counted) == reducts.select(reducts.Table(passengers(), target="Survived"))
-    found, expected = (
-        reducts.select(it, include=0) for it in (copied, reducts.Table(twice, target="y"))
-    )
+    expected = reducts.select(reducts.Table(twice, target="y"), include=0)
+    assert reducts.select(copied, include=0) == expected
+    # The copies of a table that is too large to gather are only estimated.
+    monkeypatch.setattr("reducts._cluster.plug_in._MOST_GATHERED", 500)
+    with client.as_current():
+        found = reducts.select(reducts.Table(dd.from_pandas(twice, 3), target="y"), include=0)
     assert found.names == expected.names
     assert found.p_values == pytest.approx(expected.p_values, rel=0.1)

@@ -137,7 +137,7 @@ def test_the_order_of_the_rows_changes_nothing(learn):
 
 @pytest.mark.parametrize("learn", [reducts.rules, reducts.scorecard])
 def test_a_model_from_an_excerpt_knows_the_whole_table(learn, monkeypatch):
-    monkeypatch.setattr("reducts._models.induction.CASES_TO_SHARPEN", 1 << 14)
+    monkeypatch.setattr("reducts._models.induction.CASES_TO_JUDGE", 1 << 14)
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(generator.normal(size=(140_000, 3)), columns=list("abc"))
     frame = frame.assign(b=frame.b.where(frame.c < 1), kind=np.where(frame.c > 0, "up", "down"))

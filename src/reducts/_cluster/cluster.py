@@ -113,6 +113,12 @@ class Cluster:
         calls = [call] * len(futures[0])
         return list(self.client.map(operator.call, calls, *futures, key=work.__name__, pure=False))
 
+    def summed(
+        self, work: Callable[..., Array], *futures: Sequence[Future], **shared: object
+    ) -> Array:
+        """Add up the results of `map`."""
+        return sum(self.results(self.map(work, *futures, **shared)))
+
     def unpack(self, futures: list[Future], items: int) -> list[list[Future]]:
         """Split results that each hold `items` items, so that each item can travel on its own.
 

@@ -3,56 +3,52 @@
 A *partition* here is one of Dask's chunks of rows, and the *levels* of a column are its distinct
 values. Encoding takes three steps, in which only levels and counts come to this process:
 
-1. Each worker codes its partitions by their own levels (`_rank`).
-2. This process unites the levels (`_common_levels`), and fits one encoder to them.
+1. Each worker codes its partitions by their own levels, and sets fine columns aside (`ranking`).
+2. The workers merge the levels (`digests`), and this process fits one encoder to them.
 3. Each worker recodes its partitions by the common levels (`_conform`).
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, compress, islice
+from itertools import compress
 from typing import Any
 
-from .._backend.base import Array, Backend, to_host
+from .._backend.advice import typed
+from .._backend.base import Array, Backend, fetch, slices, to_host
 from .._backend.choice import computing, require
+from .._backend.progress import announce
 from .._backend.tallies import count
-from .._table.cases import MOST_WEIGHT, ONE_EACH, Cases, Totals, too_many_cases, totals_of
-from .._table.columns import Column, Ranks
-from .._table.encoded import Stored, at_rows, rank_decision, refuse_doubt
-from .._table.encoder import (
-    Encoder,
-    conform,
-    fit,
-    interpret,
-    with_decision,
-    with_row_column,
-    with_signs_of_identifiers,
-    with_totals,
-)
-from .._table.inputs import check_lengths, open_inputs
-from .._table.levels import unite
+from .._table.cases import Cases
+from .._table.columns import MOST_COARSE_LEVELS, Column, Ranks, Recoding, stack
+from .._table.encoded import Stored, interpret_decision, refuse_doubt
+from .._table.encoder import Encoder, conform, fit, interpret, with_decision
+from .._table.inputs import check_lengths
 from .._table.new_rows.known import KnownColumn
-from .._table.options import Header, Options, read_options
-from .._table.placement import Client
-from .._table.recognition import find_groups
+from .._table.options import Header, NeedsOption, Options, read_options
+from .._table.placement import Client, LazyFrames
+from .._table.recognition import find_groups, holds_dates
+from .._table.roles import ID_NAME, counts_by_one
 from .._table.source import default_names, distinct_names
 from .._table.text.reading import Reading
-from .._table.weights import (
-    RowColumns,
-    cases_of,
-    counts_of,
-    fixed_point,
-    rank_row_columns,
-    rows_with_weight,
-)
 from .cluster import Cluster, Future
+from .digests import (
+    MOST_GROUPS,
+    MOST_LEVELS,
+    Digest,
+    Role,
+    finished,
+    joined_trend,
+    merged,
+    too_many_levels,
+)
+from .ranking import PLACEHOLDER, Ranked, rank_partition, signs_of, values_of
 from .shards import Rows
+from .weights import with_cases
 
-MOST_LEVELS = 1 << 20
-"""The most distinct values in a column. This process must hold them all."""
+_MERGED_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -62,12 +58,33 @@ class Partitioned(Stored):
     client: Client
     shards: list[Future]
     """Each future gives the `Rows` of one shard."""
+    raw: list[Future]
+    """Each gives the `Raw` values that a shard set aside. They spill without its codes."""
     sizes: list[int]
     """The number of rows in each shard."""
+    cases: list[int]
+    """The number of cases in each shard."""
+    sample: Rows | None = None
+    """The cases from which the grids of fine columns come."""
+
+    def class_sizes(self, on: Backend) -> list[int]:
+        return self._by_class(on)[0]
+
+    def class_cases(self, on: Backend) -> list[int]:
+        return self._by_class(on)[1]
+
+    def _by_class(self, on: Backend) -> list[list[int]]:
+        cluster, classes = on.remote, self.encoder.decision.size
+        assert isinstance(cluster, Cluster)
+        count_them = partial(cluster.summed, _count_labels, self.shards, classes=classes)
+        return list(self.once("by class", lambda: fetch(count_them())))
 
 
-def encode_partitions(cluster: Cluster, X: Array, y: Array, **given: Any) -> Partitioned:
-    """Encode a Dask collection on the cluster. `given` holds the options of `Table`."""
+def encode_partitions(cluster: Cluster, X: Any, y: Array, **given: Any) -> Partitioned:
+    """Encode a Dask collection on the cluster. `given` holds the options of `Table`.
+
+    A fine decision is left continuous, whatever `discretize` says.
+    """
     is_frame = hasattr(X, "columns")
     if not is_frame and X.ndim != 2:
         raise ValueError(f"X must have two dimensions, rows by columns, not {X.ndim}")
@@ -76,73 +93,158 @@ def encode_partitions(cluster: Cluster, X: Array, y: Array, **given: Any) -> Par
     separate = [] if y is None else [str(y.name or "y") if is_series else "y"]
     header = Header(names + separate, len(names), X.columns if is_frame else ())
     options = read_options(header, **given)
-    if not options.decisions or options.drop_unlabelled:
-        raise ValueError("a Dask collection needs a decision in every row: drop the others first")
-    parts = _partitions(X)
+    if not options.decisions:
+        raise ValueError("a table on a cluster needs a decision: name its column with target")
+    parts = X.parts if isinstance(X, LazyFrames) else _partitions(X)
     vectors = {"y": y} | {it: given[it] for it, at in options.row_columns.items() if at is None}
     aligned = {
         key: _aligned(cluster, X, parts, it, key) for key, it in vectors.items() if it is not None
     }
-    # Reading a partition and ranking it are one graph, so that raw values never pile up.
-    rank = require("dask", "dask").delayed(partial(_rank, options), name="rank")
+    return _encoded(cluster, options, {"X": parts} | aligned, {})
+
+
+def _encoded(
+    cluster: Cluster, options: Options, inputs: Mapping[str, list[Future]], exact: Mapping[int, int]
+) -> Partitioned:
+    """Encode delayed partitions. `exact` holds the most levels of columns that need them all."""
+    announce("reading")
+    roles = _roles(options, exact)
+    # Reading a partition and ranking it are one graph, so that the frames never pile up.
+    rank = require("dask", "dask").delayed(partial(rank_partition, options, roles), name="rank")
     tasks = [
-        rank(part, **{key: it[at] for key, it in aligned.items()}) for at, part in enumerate(parts)
+        rank(**dict(zip(inputs, own, strict=True))) for own in zip(*inputs.values(), strict=True)
     ]
-    local, found = cluster.unpack(cluster.client.compute(tasks), 2)
-    names = [*(names[at] for at in options.candidates), options.target, *options.row_columns]
-    sizes, levels = _common_levels(cluster, found, names)
-    rows, pairs = sum(sizes), zip(levels, options.candidates, strict=False)
-    columns = [_interpreted(column, at, rows, options) for column, at in pairs]
+    ranked, raw, digests, lengths = cluster.unpack(cluster.client.compute(tasks), 4)
+    digests = _merged_on(cluster, digests, roles)
+    sizes, dropped = zip(*cluster.results(lengths), strict=True)
+    check_lengths(rows := sum(sizes), None)
+    ranked, raw = (list(compress(futures, sizes)) for futures in (ranked, raw))
+    announce("encoding")
+    levels = list(map(finished, *cluster.results(digests)))
+    columns = [
+        _interpreted(it, at, rows, options)
+        for it, at in zip(levels, options.candidates, strict=False)
+    ]
     classes, *others = levels[len(columns) :]
+    columns, dates = _with_signs(cluster, ranked, columns, options, rows)
+    encoder = fit(options, columns, rows, sum(dropped))
+    if lacking := _lacking_levels(encoder, levels, columns):
+        del ranked, raw
+        return _encoded(cluster, options, inputs, {**exact, **lacking})
+    if dates is not None:
+        encoder = replace(encoder, recognised={"dates": options.candidates[dates[0]]})
     row_levels = dict(zip(options.row_columns, others, strict=True))
-    ranked = list(compress(local, sizes))
-    encoder, cases = _with_cases(cluster, ranked, fit(options, columns, rows), row_levels)
-
-    def counts() -> Array:
-        return sum(cluster.results(cluster.map(_count_classes, ranked, cases, classes=classes)))
-
-    encoder = with_decision(encoder, classes, counts)
-    shards = cluster.map(_conform, ranked, cases, encoder=encoder, candidates=options.candidates)
-    return Partitioned(encoder, cluster.client, shards, [size for size in sizes if size])
+    encoder, cases, totals = with_cases(cluster, ranked, encoder, row_levels)
+    encoder, recoding = _with_decision(cluster, ranked, cases, encoder, classes)
+    shared = {"encoder": encoder, "classes": classes, "recoding": recoding, "dates": dates}
+    shards = cluster.map(_conform, ranked, cases, candidates=options.candidates, **shared)
+    filled = [size for size in sizes if size]
+    return Partitioned(encoder, cluster.client, shards, raw, filled, totals or filled)
 
 
-def _with_cases(
-    cluster: Cluster, ranked: list[Future], encoder: Encoder, levels: dict[str, Column]
-) -> tuple[Encoder, list[Future]]:
-    """Recognise groups, and return the encoder with its totals and each partition's `Cases`.
+def _roles(options: Options, exact: Mapping[int, int]) -> list[Role]:
+    """Return the role of each candidate, then of the decision, and then of each row column."""
+    limits = {"counts": MOST_LEVELS, "groups": MOST_GROUPS, "sample_weight": 0}
+    decision = Role.of(options.decisions[0], options, 0)
+    return [
+        *(Role.of(at, options, exact.get(at, 0)) for at in options.candidates),
+        decision if len(options.decisions) == 1 else Role(options.target, MOST_LEVELS),
+        *(Role(option, limits[option]) for option in options.row_columns),
+    ]
 
-    `levels` holds the common levels of each row column.
-    """
 
-    def cases_by_level(option: str) -> Array:
-        asked = {"option": option, "common": levels[option]}
-        return sum(cluster.results(cluster.map(_count_cases, ranked, **asked)))
+def _merged_on(cluster: Cluster, digests: list[Future], roles: Sequence[Role]) -> list[Future]:
+    """Merge the partitions' digests a few at a time, until one future holds them all."""
+    while len(digests) > 1:
+        groups = [digests[part] for part in slices(len(digests), _MERGED_AT_ONCE)]
+        digests = cluster.map(_merge, groups, roles=roles)
+    return digests
 
-    size = int(cases_by_level("counts").sum()) if "counts" in levels else encoder.rows
-    grouping = None
-    if (attribute := find_groups(encoder, size)) is not None:
-        levels = levels | {"groups": encoder.columns[attribute]}
-        grouping = encoder.slots(encoder.positions([attribute]))[0], encoder.known(attribute)
-        encoder = with_row_column(encoder, "groups", attribute)
-    if not levels:
-        return encoder, [ONE_EACH] * len(ranked)
-    importances = None
-    if "sample_weight" in levels:
-        importances = fixed_point(levels["sample_weight"], cases_by_level("sample_weight"))
-    asked = {"levels": levels, "importances": importances, "grouping": grouping}
-    cases = cluster.map(_cases, ranked, **asked)
-    sums = [astuple(totals) for totals in cluster.results(cluster.map(_totals, ranked, cases))]
-    size, weight, squares, _ = map(sum, zip(*sums, strict=True))
-    if weight > MOST_WEIGHT:
-        raise too_many_cases(weight)
-    groups = levels["groups"].size if "groups" in levels else 0
-    return with_totals(encoder, Totals(size, weight, squares, groups)), cases
+
+def _merge(_: Backend, parts: Sequence[list[Digest]], roles: Sequence[Role]) -> list[Digest]:
+    return list(map(merged, zip(*filter(None, parts), strict=True), roles))
 
 
 def _interpreted(column: Column, at: int, rows: int, options: Options) -> Column:
     """Interpret the common levels of the column at position `at`. Ambiguous text is an error."""
-    found = refuse_doubt(interpret(column, at, rows, options))
-    return found.column._replace(gaps=column.gaps) if found else column
+    found = interpret(column, at, rows, options)
+    found = found if column.distinct else refuse_doubt(found)
+    return found.column._replace(distinct=column.distinct) if found else column
+
+
+def _with_signs(
+    cluster: Cluster, ranked: list[Future], columns: list[Column], options: Options, rows: int
+) -> tuple[list[Column], tuple[int, KnownColumn] | None]:
+    """Do what `with_signs_of_identifiers` and `find_dates` do for a table in memory."""
+    names = [options.header.names[at] for at in options.candidates]
+    wanted = {
+        index: KnownColumn(name, column)
+        for index, (name, column) in enumerate(zip(names, columns, strict=True))
+        if column.kind == "time"
+        or (column.kind == "whole" and (column.distinct or column.size == rows))
+        or (column.has_missing and ID_NAME.fullmatch(name))
+    }
+    columns, dates = list(columns), None
+    found = cluster.results(cluster.map(signs_of, ranked, wanted=wanted)) if wanted else ()
+    for index, signs in zip(wanted, zip(*found, strict=True), strict=True):
+        column, trend = columns[index], joined_trend([it.trend for it in signs])
+        if ID_NAME.fullmatch(names[index]):
+            column = column._replace(gaps=sum(it.gaps for it in signs))
+        if trend and not trend.repeats:
+            is_serial = column.kind == "time" or counts_by_one(trend.unit_steps, rows)
+            column = column._replace(is_serial=is_serial, distinct=column.distinct and rows)
+        if trend and dates is None and holds_dates(column):
+            dates = index, wanted[index]
+        columns[index] = column
+    return columns, dates
+
+
+def _lacking_levels(
+    encoder: Encoder, levels: list[Column], columns: list[Column]
+) -> dict[int, int]:
+    """Return the columns of which only a digest came, though all their levels are needed.
+
+    Each is given by its position, with the most levels that it may have.
+    """
+    options, lacking = encoder.options, {}
+    groups = find_groups(encoder, encoder.rows)
+    for at, digest, column in zip(options.candidates, levels, columns, strict=False):
+        is_groups = groups is not None and encoder.attributes[groups] == at
+        is_settled = digest.is_fine or (
+            at in encoder.identifiers and column.distinct > MOST_COARSE_LEVELS
+        )
+        if digest.distinct and (is_groups or not is_settled):
+            lacking[at] = MOST_GROUPS if is_groups else MOST_LEVELS
+            if column.distinct > 1.1 * lacking[at]:
+                raise too_many_levels(Role(options.header.names[at], lacking[at]))
+    return lacking
+
+
+def _with_decision(
+    cluster: Cluster, ranked: list[Future], cases: list[Future], encoder: Encoder, classes: Column
+) -> tuple[Encoder, Recoding | None]:
+    """Complete the encoder. The recoding is from `classes`, if their text had to be read."""
+    options, recoding = encoder.options, None
+    at = options.decisions[0]
+    if classes.distinct and not classes.is_fine:
+        raise too_many_levels(Role(options.target))
+    if len(options.decisions) == 1 and (options.reading.is_file or at in options.binnings):
+        recoding = interpret_decision(classes, at, encoder.rows, options)
+    column = recoding.column if recoding else classes
+    if column.has_missing:
+        raise NeedsOption(
+            f"the decision {options.target!r} is missing in some rows: label them, pass "
+            f"{typed('drop_unlabelled', True)}, or choose another target",
+            "drop_unlabelled=True",
+        )
+    if column.is_fine and (column.distinct or at in options.binnings):
+        return replace(encoder, decision=column, has_continuous_decision=True), recoding
+
+    def counts() -> tuple[Array, Array]:
+        shared = {"classes": classes, "recoding": recoding}
+        return column.levels, cluster.summed(_count_classes, ranked, cases, **shared)
+
+    return with_decision(encoder, column, counts), recoding
 
 
 def _partitions(data: Array) -> list[Future]:
@@ -160,7 +262,7 @@ def _aligned(
     dask, arrays = require("dask", "dask"), require("dask.array", "dask")
     if hasattr(X, "divisions") and hasattr(y, "divisions") and y.npartitions == X.npartitions:
         return _partitions(y)
-    if hasattr(X, "divisions") or math.isnan(X.shape[0]):
+    if hasattr(X, "columns") or math.isnan(X.shape[0]):
         lengths = cluster.client.compute([dask.delayed(len)(part) for part in parts], sync=True)
     else:
         lengths = X.chunks[0]
@@ -171,115 +273,59 @@ def _aligned(
     return _partitions(y.rechunk({0: tuple(lengths)}))
 
 
-@dataclass(frozen=True)
-class _Ranked:
-    """One partition, coded by its own levels. It names no backend, so that it can travel."""
-
-    codes: list[Array]
-    columns: list[list[Column]]
-    """These two lists hold the candidates, then the decision, and then each row column."""
-    row_options: list[str]
-
-    def on(self, on: Backend) -> tuple[Ranks, Ranks, RowColumns]:
-        """Return the candidates, the decision and the row columns, where their codes are."""
-        parts = zip(self.codes, self.columns, strict=True)
-        ranks, classes, *others = (Ranks(on, codes, columns) for codes, columns in parts)
-        return ranks, classes, dict(zip(self.row_options, others, strict=True))
-
-
-def _rank(
-    options: Options, X: object, y: object = None, **vectors: object
-) -> tuple[_Ranked | None, tuple[int, list[Column]]]:
-    """Code one partition by its own levels, less its rows without weight.
-
-    The first result stays on the cluster. The second is its number of rows and all its levels.
-    """
-    source, decision = open_inputs(X, y)
-    if decision is not None and decision.rows != source.rows:
-        raise ValueError("X and y are partitioned differently: repartition them, or use target")
-    if not source.rows:
-        return None, (0, [])
-    with computing(near=source.near) as on:
-        ranks = with_signs_of_identifiers(source.rank(on, options.candidates), options)
-        classes = rank_decision(on, source, decision, options, options.decisions)
-        others = rank_row_columns(on, source, vectors, options)
-        parts = [ranks, classes, *others.values()]
-        if (kept := rows_with_weight(others, options)) is not None:
-            if not kept.shape[0]:
-                return None, (0, [])
-            parts = [at_rows(part, kept) for part in parts]
-    columns = [[column.on_host() for column in part.columns] for part in parts]
-    ranked = _Ranked([part.codes for part in parts], columns, list(others))
-    return ranked, (parts[0].codes.shape[1], list(chain(*columns)))
-
-
-def _common_levels(
-    cluster: Cluster, described: Sequence[Future], names: list[str]
-) -> tuple[list[int], list[Column]]:
-    """Return the size of each partition, and each column's levels over all partitions.
-
-    The partitions are merged a few at a time, so that their levels never pile up.
-    """
-    sizes: list[int] = []
-    common: list[Column] = []
-    found = cluster.results(described)
-    while wave := list(islice(found, 8)):
-        sizes += [size for size, _ in wave]
-        parts = [columns for columns in (common, *(columns for _, columns in wave)) if columns]
-        common = [unite(each, name) for name, *each in zip(names, *parts, strict=False) if each]
-        for name, column in zip(names, common, strict=False):
-            if column.size > MOST_LEVELS:
-                raise ValueError(
-                    f"column {name!r} has over {MOST_LEVELS:,} distinct values, the most for a "
-                    "Dask collection: round it, or ignore it if it is an identifier"
-                )
-    check_lengths(sum(sizes), None)
-    return sizes, common
-
-
-def _count_cases(_: Backend, ranked: _Ranked, option: str, common: Column) -> Array:
-    """Count one partition's cases at each of the common levels of a row column."""
-    with computing(near=ranked.codes[0]) as on:
-        row_columns = ranked.on(on)[2]
-        codes = conform(row_columns[option], [common]).codes
-        return to_host(count(on, codes, common.size, counts_of(row_columns)))
-
-
-def _cases(
-    _: Backend,
-    ranked: _Ranked,
-    levels: dict[str, Column],
-    importances: Array | None,
-    grouping: tuple[int, KnownColumn] | None,
-) -> Cases:
-    """Return a partition's `Cases`. `grouping` is the candidate that was recognised as groups."""
-    with computing(near=ranked.codes[0]) as on:
-        ranks, _classes, row_columns = ranked.on(on)
-        if grouping:
-            own = ranks.select([grouping[0]])
-            row_columns["groups"] = own.recoded([grouping[1].read(own, 0, Reading())])
-        common = {option: conform(it, [levels[option]]) for option, it in row_columns.items()}
-        return cases_of(common, importances)
-
-
-def _totals(_: Backend, ranked: _Ranked, cases: Cases) -> Totals:
-    with computing(near=ranked.codes[0]) as on:
-        return totals_of(on, cases, ranked.codes[0].shape[1], 0)
-
-
-def _count_classes(_: Backend, ranked: _Ranked, cases: Cases, classes: Column) -> Array:
+def _count_classes(
+    _: Backend, ranked: Ranked, cases: Cases, classes: Column, recoding: Recoding | None
+) -> Array:
     """Weigh one partition's rows in each of the common `classes`."""
     with computing(near=ranked.codes[0]) as on:
-        codes = conform(ranked.on(on)[1], [classes]).codes
-        return to_host(count(on, codes, classes.width, cases.weights))
+        own = conform(ranked.on(on)[1], [classes]).recoded([recoding])
+        return to_host(count(on, own.codes, own.columns[0].width, cases.weights))
+
+
+def _count_labels(on: Backend, rows: Rows, classes: int) -> Array:
+    """Return one shard's weight in each class, and below that its cases."""
+    labels, cases = on.adopt(rows.labels), rows.cases.each(on.adopt)
+    return to_host(
+        on.xp.stack([count(on, labels, classes, it) for it in (cases.weights, cases.counts)])
+    )
 
 
 def _conform(
-    _: Backend, ranked: _Ranked, cases: Cases, encoder: Encoder, candidates: list[int]
+    _: Backend,
+    ranked: Ranked,
+    cases: Cases,
+    encoder: Encoder,
+    candidates: list[int],
+    classes: Column,
+    recoding: Recoding | None,
+    dates: tuple[int, KnownColumn] | None,
 ) -> Rows:
     """Recode one partition from its own levels to the encoder's, and return it as a shard."""
     with computing(near=ranked.codes[0]) as on:
-        ranks, classes, _others = ranked.on(on)
-        ranks = ranks.select([bisect_left(candidates, at) for at in encoder.attributes])
-        ranks = conform(encoder.read_like(ranks, Reading()), encoder.columns)
-        return Rows(ranks.codes, encoder.labels(classes), cases)
+        ranks, own_classes, _others = ranked.on(on)
+        values = {}
+        if dates and dates[0] not in ranked.signs:
+            own = ranks.select([dates[0]])
+            own = own.recoded([dates[1].read(own, 0, Reading())])
+            values[candidates[dates[0]]] = values_of(own, 0, dates[1].column)
+        slots = [bisect_left(candidates, at) for at in encoder.attributes]
+        ranks = encoder.read_like(ranks.select(slots), Reading())
+        for attribute in (it for it in encoder.fine if slots[it] not in ranked.signs):
+            values[encoder.attributes[attribute]] = values_of(
+                ranks, attribute, encoder.columns[attribute]
+            )
+        if any(column.distinct for column in encoder.columns):
+            blank = Ranks(on, on.full((1, ranks.codes.shape[1]), 0, on.xp.uint8), [PLACEHOLDER])
+            parts = (
+                blank if it.distinct else ranks.select([a]) for a, it in enumerate(encoder.columns)
+            )
+            ranks = stack(on, parts, len(slots))
+        ranks = conform(ranks, [PLACEHOLDER if it.distinct else it for it in encoder.columns])
+        if not classes.distinct:
+            own_classes = conform(own_classes, [classes]).recoded([recoding])
+        if encoder.has_fine_decision:
+            values[encoder.options.decisions[0]] = values_of(own_classes, 0, encoder.decision)
+            return Rows(
+                ranks.codes, on.full(ranks.codes.shape[1], 0, on.xp.uint8), cases, None, values
+            )
+        return Rows(ranks.codes, encoder.labels(own_classes), cases, None, values)

@@ -5,55 +5,96 @@ is a *Dask collection* (an array or data frame) whose rows are there already, or
 process and its rows are sent.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
-from .._backend.base import HOST, Array, Backend, Device, to_host
+from .._backend.base import HOST, Array, Backend, Device, slices
 from .._backend.choice import BackendName, choose
+from .._backend.primitives import prefix_sums
+from .._backend.progress import announce
+from .._backend.tuning import CLUSTER_TABLE_ENTRIES
 from .._nominal.measures import CellMeasure, Conflicts
 from .._search.measure import Measure
 from .._selection.coarse import Coarsening, with_fine_bins
-from .._selection.start import Start
 from .._selection.strata import Strata
 from .._table.columns import Column, Ranks
-from .._table.copies import copied_pairs, copy_notes, sampled_rows
+from .._table.copies import copied_pairs, evidence_unit, sampled_rows
 from .._table.cuts.binning import choose_bins, codes_of
-from .._table.cuts.bins import Bins, apply_bins, binned_widths
-from .._table.cuts.grid import SAMPLED_CASES
+from .._table.cuts.bins import Bins, binned_widths
+from .._table.cuts.grid import SAMPLED_CASES, tallied
 from .._table.cuts.histograms import Histogram, Keys
 from .._table.encoded import Encoded, Stored
-from .._table.encoder import Encoder, with_quintiles
+from .._table.encoder import Encoder, with_decision, with_quintiles
 from .._table.partition import Codes
-from .._table.placement import Client, count_missing, relabelled
+from .._table.placement import Client, LazyFrames, count_missing, relabelled
 from .._table.recognition import never_repeat, possible_counts
 from .._table.samples import scattered
 from .cluster import Cluster, current_client, open_cluster
-from .partitions import MOST_LEVELS, Partitioned, encode_partitions
+from .fine import binned, count_on_grids, raw_values, values_in_cells
+from .gathering import as_table, gathered, on_rows
+from .partitions import Partitioned, encode_partitions
 from .sharded import Sharded
 from .shards import Rows, Shape, Shards, cut_into_shards
 from .strata import ShardedStrata, coarsened_shards
 
+_MOST_GATHERED = 1 << 21
+"""Up to this many rows, a table that may hold counts or copies is gathered to find out."""
 
-def store_on_cluster(X: object, y: object, client: Client, **given: object) -> Partitioned:
+
+def store_on_cluster(X: Any, y: object, client: Client, **given: object) -> Stored:
     """Encode a Dask collection on the workers that hold its partitions."""
-    cluster = open_cluster(current_client() if client is None else client, None, None)
+    client = X.client if isinstance(X, LazyFrames) else client or current_client()
+    cluster, here = open_cluster(client, None, None), choose("numpy")
     table = encode_partitions(cluster, X, y, **given)
-    attribute = possible_counts(table.encoder, table.encoder.decision)
-    if attribute is None or table.encoder.rows > MOST_LEVELS:
+    encoder, is_small = table.encoder, table.encoder.rows <= _MOST_GATHERED
+    if is_small and (attribute := possible_counts(encoder, encoder.decision)) is not None:
+        whole = as_table(here, encoder, *gathered(cluster, table, [None]))
+        others = Ranks(here, whole.codes, whole.encoder.columns).select(
+            [a for a in encoder.everything if a != attribute]
+        )
+        if never_repeat(others, Ranks(here, whole.labels[None, :], [whole.encoder.decision])):
+            table = encode_partitions(
+                cluster, X, y, **given | {"counts": encoder.name_of(attribute)}
+            )
+            recognised = {**table.encoder.recognised, "counts": encoder.attributes[attribute]}
+            table = replace(table, encoder=replace(table.encoder, recognised=recognised))
+    announce("sampling")
+    totals = table.encoder.totals
+    places = scattered(totals.cases, SAMPLED_CASES) if totals.cases > SAMPLED_CASES else None
+    for_grids, for_copies = gathered(cluster, table, [places, sampled_rows(totals.cases)])
+    table = replace(table, sample=for_grids._replace(codes=None))
+    spread = ClusterTable(table, replace(here, remote=cluster))
+    if table.encoder.has_fine_decision:
+        classed = replace(table.encoder, has_continuous_decision=False)
+        if (classed := with_decision(classed, classed.decision, spread.weighed)).class_bins:
+            return _with_copies(
+                spread.relabelled(classed),
+                spread.on,
+                _relabel(here, for_copies, classed, table.encoder),
+            )
+    return _with_copies(table, spread.on, for_copies)
+
+
+def _with_copies(table: Partitioned, on: Backend, sample: Rows) -> Stored:
+    """Estimate the table's copies from a sample. A small one that may have some is gathered.
+
+    Merging the copies of a large one, as in memory, would mean moving every row.
+    """
+    totals = table.encoder.totals
+    if totals.groups:
         return table
-    # A table of counts is small, so it is gathered to see whether its rows repeat.
-    encoder = table.encoder
-    shards = list(cluster.results(table.shards))
-    codes = np.hstack([np.vstack([to_host(it.codes), to_host(it.labels)]) for it in shards])
-    everything = Ranks(HOST, codes, [*encoder.columns, encoder.decision])
-    if not never_repeat(everything.select([a for a in range(len(codes)) if a != attribute])):
+    some = as_table(HOST, table.encoder, sample)
+    pairs_of = partial(copied_pairs, some.codes, some.labels, some.cases.counts, totals.cases)
+    if not pairs_of(margin=4):
         return table
-    at = encoder.attributes[attribute]
-    table = encode_partitions(cluster, X, y, **given | {"counts": encoder.name_of(attribute)})
-    recognised = {**table.encoder.recognised, "counts": at}
-    return replace(table, encoder=replace(table.encoder, recognised=recognised))
+    if table.encoder.rows <= _MOST_GATHERED:
+        return ClusterTable(table, on).excerpt(totals.cases)
+    return replace(table, estimated_copies=1 + 2 * pairs_of() / totals.cases)
 
 
 def cluster_backend(table: Stored, backend: BackendName, device: Device, client: Client) -> Backend:
@@ -104,93 +145,144 @@ class ClusterTable:
 
     # The remaining methods are for a Dask collection, whose rows only the workers have.
 
-    def start(self, bins: Mapping[int, Bins]) -> Start:
+    def start(self, bins: Mapping[int, Bins]) -> tuple[Coarsening, Strata]:
         """Bin and coarsen the columns, and return what `select` starts from."""
         encoder = self.table.encoder
         shards = self._binned(with_fine_bins(self.on, encoder, self, bins))
         plan = Coarsening.of(encoder, ShardedStrata(shards))
-        strata = ShardedStrata(coarsened_shards(shards, plan))
-        return Start(encoder, plan, strata, self.copies(), tuple(copy_notes(self.copies())))
-
-    def copies(self) -> float:
-        """Estimate from a sample how often a case occurs on average. It is 1 without copies.
-
-        Merging the copies, as in memory, would mean moving every row.
-        """
-        encoder, totals = self.table.encoder, self.table.encoder.totals
-
-        def estimate() -> float:
-            strata = ShardedStrata(self._binned({}))
-            if totals.groups or totals.has_importances:
-                return 1
-            sample = strata.sample(encoder.everything, sampled_rows(totals.cases))
-            pairs = copied_pairs(sample[:-2], sample[-2], sample[-1], totals.cases)
-            return 1 + 2 * pairs / totals.cases
-
-        return self.table.once("copies", estimate)
+        return plan, ShardedStrata(coarsened_shards(shards, plan))
 
     def bins(self) -> dict[int, Bins]:
         """The bins of each measurement, which this process finds from the workers' counts."""
         return self.table.once("bins", lambda: choose_bins(self.on, self.table.encoder, self))
 
-    def histogram(self, attributes: Sequence[int], layout: Keys) -> Histogram:
-        return self._binned({}).histogram(attributes, layout)
+    def excerpt(self, cases: int) -> Encoded:
+        """Gather an even sample of this many cases."""
+        announce("sampling")
+        total = self.table.encoder.totals.cases
+        (rows,) = gathered(
+            self.cluster, self._collection, [scattered(total, cases) if cases < total else None]
+        )
+        return as_table(replace(self.on, remote=None), self.table.encoder, rows)
 
-    def on_grid(self, attribute: int, grid: Array) -> Histogram:
-        layout = Keys([len(grid) + 1], self.table.encoder.decision.size)
-        cells = Bins("grid", grid.tolist(), [0] * len(grid))
-        return self._binned({attribute: cells}).histogram([attribute], layout)
-
-    def sampled(self, attribute: int) -> tuple[Array, Array]:
-        places = scattered(self.table.encoder.totals.cases, SAMPLED_CASES)
-        codes, _, cases = ShardedStrata(self._binned({})).sample([attribute], places)
-        return codes, cases
-
-    def case(self) -> float:
-        return self.table.encoder.totals.evidence_unit * self.copies()
-
-    def conflicts_under(self, bins: Mapping[int, Bins]) -> tuple[int, int]:
-        measure = Sharded(Conflicts, self._binned(bins))
-        return measure.empty.loss, measure.loss(self.table.encoder.everything)
+    def summed_over_rows(self, task: Callable[..., Array]) -> Array:
+        announce("counting all rows")
+        table = self._collection
+        return self.cluster.summed(
+            on_rows, table.shards, table.raw, encoder=table.encoder, task=task
+        )
 
     def missing(self) -> list[int]:
         """Count the missing values of each attribute."""
+        encoder = self.table.encoder
+        shards = self._binned(
+            {a: Bins("", [], []) for a in encoder.fine if encoder.columns[a].has_missing}
+        )
         # The levels can be many, and the workers do not need them.
-        columns = [column._replace(levels=()) for column in self.table.encoder.columns]
-        counts = self.cluster.map(_count_missing, self._collection.shards, columns=columns)
+        columns = [
+            Column((), width - column.has_missing, "whole", column.has_missing)
+            for column, width in zip(encoder.columns, shards.shape.widths, strict=True)
+        ]
+        counts = self.cluster.map(_count_missing, shards.rows, columns=columns)
         return list(map(sum, zip(*self.cluster.results(counts), strict=True)))
 
     def in_quintiles(self) -> Partitioned:
         """The table with its continuous decision cut into classes."""
-        amounts, shards = self.table.encoder.decision, self._collection.shards
-        encoder = with_quintiles(self.table.encoder, lambda: self._binned({}).class_sizes)
-        shards = self.cluster.map(_relabel, shards, encoder=encoder, amounts=amounts)
+        return self.relabelled(with_quintiles(self.table.encoder, self.weighed))
+
+    def weighed(self) -> tuple[Array, Array]:
+        """The `Weighing` of the continuous decision."""
+        encoder, sample = self.table.encoder, self._sample
+        if encoder.has_fine_decision:
+            return tallied(
+                raw_values(sample, {})[encoder.options.decisions[0]], sample.cases.weights
+            )
+        return encoder.decision.levels, HOST.integers(self.table.class_sizes(self.on))
+
+    def relabelled(self, encoder: Encoder) -> Partitioned:
+        """The table with the classes of `encoder` in place of its continuous decision."""
+        shared = {"encoder": encoder, "before": self.table.encoder}
+        shards = self.cluster.map(_relabel, self._collection.shards, **shared)
         return replace(self._collection, encoder=encoder, shards=shards)
+
+    # These six make it a `RowCounter`.
+
+    def histogram(self, attributes: Sequence[int], layout: Keys) -> Histogram:
+        return self._binned({}).histogram(attributes, layout)
+
+    def sampled(self, attribute: int) -> tuple[Array, Array]:
+        values = raw_values(self._sample, {})[self.table.encoder.attributes[attribute]]
+        counts, is_known = self._sample.cases.counts, values == values
+        return tallied(values[is_known], None if counts is None else counts[is_known])
+
+    def on_grids(self, grids: Mapping[int, Array]) -> Callable[[int], Histogram]:
+        table, classes = self._collection, self.table.encoder.decision.size
+        found: dict[int, Array] = {}
+        attributes, widest = list(grids), max(map(len, grids.values())) + 1
+        for part in slices(len(grids), CLUSTER_TABLE_ENTRIES // (widest * classes)):
+            own = {table.encoder.attributes[a]: grids[a] for a in attributes[part]}
+            counts = self.cluster.summed(
+                count_on_grids, table.shards, table.raw, grids=own, classes=classes
+            )
+            edges = list(accumulate(len(grid) + 1 for grid in own.values()))
+            found |= dict(zip(attributes[part], np.split(counts.T, edges[:-1]), strict=True))
+
+        def counts_of(attribute: int) -> Histogram:
+            cells, labels = found[attribute].nonzero()
+            layout = Keys([len(found[attribute])], classes)
+            before = prefix_sums(HOST, found[attribute][cells, labels])
+            return Histogram(layout, cells << layout.label_bits | labels, before)
+
+        return counts_of
+
+    def values_in(self, cells: Mapping[int, tuple[Array, Array]]) -> list[Array]:
+        table = self._collection
+        wanted = {table.encoder.attributes[attribute]: own for attribute, own in cells.items()}
+        found = self.cluster.map(values_in_cells, table.shards, table.raw, wanted=wanted)
+        return [np.concat(parts) for parts in zip(*self.cluster.results(found), strict=True)]
+
+    def case(self) -> float:
+        return evidence_unit(self.table, self.on)
+
+    def conflicts_under(self, bins: Mapping[int, Bins]) -> tuple[int, int]:
+        measure = Sharded(Conflicts, self._binned(bins))
+        return measure.empty.loss, measure.loss(self.table.encoder.everything)
 
     @property
     def _collection(self) -> Partitioned:
         assert isinstance(self.table, Partitioned)
         return self.table
 
+    @property
+    def _sample(self) -> Rows:
+        assert self._collection.sample is not None
+        return self._collection.sample
+
     def _binned(self, bins: Mapping[int, Bins]) -> Shards:
-        """Return the collection as shards, with the attributes in `bins` cut into their bins."""
-        encoder, rows, cluster = self.table.encoder, self._collection.shards, self.cluster
-        widths, sizes = binned_widths(encoder.columns, bins), [c.size for c in encoder.columns]
+        """Return the collection as shards, with the attributes in `bins` cut into their bins.
+
+        Fine attributes that have no bins hold only zeros.
+        """
+        table, encoder, cluster = self._collection, self.table.encoder, self.cluster
+        rows, widths = table.shards, binned_widths(encoder.columns, bins)
         if bins or cluster.place.backend != "numpy":
-            rows = cluster.map(_prepare, rows, sizes=sizes, bins=bins, width=max(widths))
+            fine = {a: encoder.attributes[a] for a in encoder.fine if a in bins}
+            shared = {"sizes": [column.size for column in encoder.columns], "width": max(widths)}
+            raw = table.raw if fine else [{}] * len(rows)
+            rows = cluster.map(binned, rows, raw, bins=bins, fine=fine, **shared)
         shape = Shape(widths, encoder.decision.size, encoder.rows, encoder.totals)
-        return Shards(cluster, shape, rows, self._collection.sizes)
-
-
-def _prepare(on: Backend, rows: Rows, sizes: list[int], bins: dict[int, Bins], width: int) -> Rows:
-    """Move a shard to the worker's backend, and cut its measurements into bins."""
-    codes = apply_bins(on, on.adopt(rows.codes), sizes, bins, width)
-    return Rows(codes, on.adopt(rows.labels), rows.cases.each(on.adopt))
+        return Shards(cluster, shape, rows, table.sizes)
 
 
 def _count_missing(on: Backend, rows: Rows, columns: list[Column]) -> list[int]:
     return count_missing(on, rows.codes, rows.cases, columns)
 
 
-def _relabel(_: Backend, rows: Rows, encoder: Encoder, amounts: Column) -> Rows:
-    return rows._replace(labels=relabelled(rows.labels, amounts, encoder))
+def _relabel(_: Backend, rows: Rows, encoder: Encoder, before: Encoder) -> Rows:
+    """Give rows the classes of `encoder`, in place of the amounts that they had `before`."""
+    labels, amounts, values = rows.labels, before.decision, dict(rows.values or {})
+    if before.has_fine_decision:
+        own = values.pop(before.options.decisions[0])
+        labels, amounts = HOST.arange(len(own)), amounts._replace(levels=own, size=len(own))
+    labels = relabelled(labels, amounts, encoder)
+    return rows._replace(labels=labels, values=values)

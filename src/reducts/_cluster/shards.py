@@ -6,7 +6,7 @@ far, and may have rows in many shards. *Refining* splits the blocks by more attr
 shards, and this process adds up the count tables.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -38,6 +38,8 @@ class Rows(NamedTuple):
     cases: Cases
     blocks: Array | None = None
     """For rows that were moved, the block that each was in when it moved."""
+    values: Mapping[int, Array] | None = None
+    """The raw values of fine columns by position, other than those that were set aside at once."""
 
 
 Members: TypeAlias = tuple[Array, Array]
@@ -253,6 +255,6 @@ def _join(on: Backend, pieces: Sequence[Rows]) -> Rows:
     def joined(parts: Sequence[Array]) -> Array:
         return on.xp.concat(list(map(on.adopt, parts)), axis=-1)
 
-    codes, labels, cases, blocks = zip(*pieces, strict=True)
+    codes, labels, cases, blocks, _ = zip(*pieces, strict=True)
     weights = None if cases[0].weights is None else joined([it.weights for it in cases])
     return Rows(joined(codes), joined(labels), Cases(weights), joined(blocks))

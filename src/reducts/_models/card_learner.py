@@ -24,7 +24,6 @@ from .card_model import DOUBLING, CardModel
 from .card_points import Finished, Finisher, Line
 from .card_search import Card, empty_card, paired, searched
 from .covering import covering, first_drafts
-from .excerpt import CASES_TO_LEARN, excerpt_of
 from .first_match import any_beyond_chance
 from .inputs import rarer_of_two
 from .losses import Logistic, Loss, Squares
@@ -63,28 +62,26 @@ class _Aim(NamedTuple):
 def learn_card(
     table: Encoded,
     on: Backend,
-    numbers: Array | None,
+    target: Array | list[int],
     attributes: Sequence[int],
     evidence: Evidence,
     most: float,
     class_weights: list[float],
 ) -> CardModel:
-    """Learn the scorecard of a table without copies, with at most `most` conditions in all.
+    """Learn a scorecard from an excerpt without copies, with at most `most` conditions in all.
 
-    If the decision is a number, `numbers` holds it for each row, and the table's classes are bins.
+    `target` lists the weight of each class in the whole table. If the decision is a number, it is
+    an array of that number in each row instead, and the excerpt's classes are bins.
     """
-    sizes, (table, rows) = table.class_sizes(on), excerpt_of(table, on, CASES_TO_LEARN)
     encoder, sample = table.encoder, with_bins(table, on, {})
     pool = candidates(encoder, sample, attributes, evidence)
     pricing, space = Pricing(pool, evidence), pool.space
     weights = (np.ones(space.size) if space.weights is None else space.weights) / evidence.unit
     ramps = ramps_of(encoder, sample, pool, attributes, weights)
-    if numbers is None:
-        aim = _classes(sizes, to_host(take(on, sample.labels, space.order)), weights)
+    if isinstance(target, list):
+        aim = _classes(target, to_host(take(on, sample.labels, space.order)), weights)
     else:
-        aim = _number(
-            numbers[to_host(space.order if rows is None else take(on, rows, space.order))], weights
-        )
+        aim = _number(target[to_host(space.order)], weights)
     cards, seeds = [], None
     for number, loss in enumerate(aim.losses):
         announce(f"card {number + 1} of {len(aim.losses)}")

@@ -1,7 +1,7 @@
 """The public `rules`: it checks the options, runs a learner and builds the `RuleSet`."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -9,24 +9,26 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from .._backend.base import HOST, Array, Backend, Device, fetch, to_host
+from .._backend.base import HOST, Array, Backend, Device, fetch
 from .._backend.choice import BackendName
 from .._nominal.fsdh import fsdh
-from .._search.job import working
+from .._search.job import Job, working
 from .._table.copies import evidence_unit, without_copies
 from .._table.cuts.binning import bins_of, codes_of, with_bins
 from .._table.cuts.bins import Bins
-from .._table.encoded import Encoded, as_source
+from .._table.encoded import Encoded, Stored
+from .._table.excerpts import CASES_TO_JUDGE, excerpt_of
 from .._table.new_rows.reader import read_new_rows
-from .._table.new_rows.schema import schema_of
+from .._table.new_rows.schema import Schema, schema_of
 from .._table.options import ColumnNames, exact_number, whole_number
 from .._table.partition import count_by_class
+from .._table.placement import in_memory, summed_over_rows
+from .._table.source import Source
 from .deciding import bounds
 from .domlem import MOST_ORDERED_CLASSES, domlem
 from .exact import exact_rules
-from .excerpt import CASES_TO_SHARPEN, excerpt_of
 from .inputs import ClassWeight, check_classes, class_weights_of, evidence_of
-from .matching import Tile, matcher_of
+from .matching import Matcher, Tile, matcher_of
 from .model import Model
 from .rule import RuleMethod, concluded
 from .rule_list import rule_list
@@ -133,19 +135,20 @@ def rules(
     )
     least = whole_number(min_support, "min_support", 1)
     with working(f"rules by {method}", X, y, backend, device, continuous="cut") as job:
-        table, on = job.rows if method == "domlem" else job.weighted, job.on
-        encoder, weights = table.encoder, table.class_sizes(on)
+        stored, on = job.rows if method == "domlem" else job.stored, job.on
+        encoder = stored.encoder
         check_classes(
             encoder, "these rules", MOST_ORDERED_CLASSES if method == "domlem" else _MOST_CLASSES
         )
-        prices = class_weights_of(table, on, class_weight)
+        prices = class_weights_of(stored, on, class_weight)
         if subset is None and method == "local":
             subset = fsdh(job.table, backend=backend, device=device).indices
         # Any row is support enough by default, however little it weighs.
         sizes = RuleLimits(*most, 1 if least == 1 else int(least * encoder.totals.mean_importance))
         attributes, bins = sorted(encoder.subset(subset)), {}
         if method == "covering":
-            return RuleSet(_listed(table, on, attributes, sizes, prices), job.table)
+            return RuleSet(_listed(job, attributes, sizes, prices), job.table)
+        table, weights = in_memory(stored), stored.class_sizes(on)
         if method == "domlem":
             share = exact_number(
                 _DEFAULT_THRESHOLD if threshold is None else threshold, "threshold"
@@ -165,7 +168,7 @@ def rules(
 
 
 def _model(
-    table: Encoded,
+    table: Stored,
     on: Backend,
     method: RuleMethod,
     found: list[Found],
@@ -180,57 +183,68 @@ def _model(
 
     If the learner saw only an `excerpt` of the table, its tests are on the levels of that.
     """
-    excerpt = excerpt or table
+    excerpt = excerpt or in_memory(table)
     encoder = replace(table.encoder, columns=excerpt.encoder.columns)
     totals, *in_rows = (
         list(map(encoder.totals.in_rows, it)) for it in (table.class_sizes(on), *tallies)
     )
     stated = tuple(worded(encoder, bins, found, totals))
     conditions = (condition for rule in stated for condition in rule.conditions)
-    schema = schema_of(excerpt, on, measured_or_not(encoder, conditions))
+    schema = schema_of(excerpt, replace(on, remote=None), measured_or_not(encoder, conditions))
     priors = [round(prior / encoder.totals.mean_importance, 9) for prior in priors]
     return Model(method, stated, schema, totals, in_rows, priors, class_weights, otherwise, [])
 
 
 def _listed(
-    table: Encoded,
-    on: Backend,
-    attributes: list[int],
-    sizes: RuleLimits,
-    class_weights: list[float],
+    job: Job, attributes: list[int], sizes: RuleLimits, class_weights: list[float]
 ) -> Model:
     """Learn the list of the method "covering"."""
+    table, on = job.stored, job.on
     distinct = without_copies(table, on)[0]
-    excerpt, rows = excerpt_of(distinct, on, CASES_TO_SHARPEN)
-    codes, evidence = with_bins(excerpt, on, {}), evidence_of(table, on)
-    recount = None if rows is None else partial(_first_match_tallies, distinct, on, excerpt)
-    learnt = rule_list(excerpt.encoder, codes, attributes, sizes, evidence, class_weights, recount)
-    premises, tallies, priors, (*labels, otherwise) = learnt
+    excerpt = excerpt_of(distinct, on, CASES_TO_JUDGE)
+    is_all = excerpt.encoder.totals.cases == distinct.encoder.totals.cases
+
+    def recount(premises: list[list[Test]]) -> Array:
+        encoder = excerpt.encoder
+        stated = [[condition_of(encoder, None, test, False) for test in it] for it in premises]
+        schema = schema_of(excerpt, job.here, measured_or_not(encoder, chain(*stated)))
+        matcher = matcher_of(schema, stated, gaps_pass=False)
+        first_match = partial(Tile.first_match, premises=matcher.premises)
+        return summed_over_rows(
+            distinct, on, partial(_tallies, schema, matcher, first_match, len(stated) + 1)
+        )
+
+    codes, evidence = with_bins(excerpt, job.here, {}), evidence_of(table, on)
+    premises, tallies, priors, (*labels, otherwise) = rule_list(
+        excerpt.encoder,
+        codes,
+        attributes,
+        sizes,
+        evidence,
+        class_weights,
+        None if is_all else recount,
+    )
     found = list(map(Found, premises, labels, fetch(tallies)))
     figures = fetch(tallies), fetch(priors), class_weights, otherwise
-    model = _model(table, on, "covering", found, {}, *figures, None if rows is None else excerpt)
+    model = _model(
+        table, on, "covering", found, {}, *figures, None if excerpt is distinct else excerpt
+    )
     return replace(model, at_risk=_at_risk(tallies, [*labels, otherwise])).with_risks()
 
 
-def _first_match_tallies(
-    table: Encoded, on: Backend, excerpt: Encoded, premises: list[list[Test]]
+def _tallies(
+    schema: Schema,
+    matcher: Matcher,
+    cases_of: Callable[[Tile], Array],
+    cases: int,
+    on: Backend,
+    source: Source,
+    labels: Array,
+    weights: Array | None,
 ) -> Array:
-    """Weigh the table's rows of each class by the first of an excerpt's rules that they match."""
-    encoder = excerpt.encoder
-    rules = [[condition_of(encoder, None, test, False) for test in tests] for tests in premises]
-    schema = schema_of(excerpt, on, measured_or_not(encoder, chain(*rules)))
-    matcher = matcher_of(schema, rules, gaps_pass=False)
-    cases = matcher.over(
-        read_new_rows(on, schema, as_source(table)), lambda tile: tile.first_match(matcher.premises)
-    )
-    return _by_class(table, cases, len(rules) + 1)
-
-
-def _by_class(table: Encoded, cases: list[Array], size: int) -> Array:
-    """Weigh the rows by case and class, given each row's case below `size`, tile by tile."""
-    labels, weights = to_host(table.labels), table.cases.each(to_host).weights
-    classes = table.encoder.decision.size
-    return count_by_class(HOST, HOST.wide(np.concat(cases)), size, labels, classes, weights).T
+    """Weigh some rows by case and class. `cases_of` gives a tile's rows a number below `cases`."""
+    own = HOST.wide(np.concat(matcher.over(read_new_rows(on, schema, source), cases_of)))
+    return count_by_class(HOST, own, cases, labels, len(schema.classes), weights).T
 
 
 def _at_risk(tallies: Array, labels: list[int]) -> list[int | None]:
@@ -299,9 +313,10 @@ def _with_tallies(table: Encoded, on: Backend, model: Model) -> Model:
         is_ordered = model.method == "domlem"
         return find(tile)[0] if is_ordered else tile.first_match(premises) == len(premises)
 
-    training = read_new_rows(on, model.schema, as_source(table))
     size = classes**2 if model.method == "domlem" else 2
-    counts = _by_class(table, model.matcher.over(training, cases_of), size)
+    counts = summed_over_rows(
+        table, on, partial(_tallies, model.schema, model.matcher, cases_of, size)
+    )
     model = replace(
         model, tallies=[list(map(table.encoder.totals.in_rows, it)) for it in fetch(counts)]
     )

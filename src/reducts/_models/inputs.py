@@ -7,17 +7,17 @@ from .._backend.base import Array, Backend
 from .._selection.start import design_effects
 from .._table.columns import listing, spelt
 from .._table.copies import evidence_unit
-from .._table.encoded import Encoded
+from .._table.encoded import Stored
 from .._table.encoder import Encoder
 from .._table.options import exact_number
-from .._table.placement import in_classes, in_memory
+from .._table.placement import in_classes
 from .candidates import Evidence
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
 
 
-def evidence_of(table: Encoded, on: Backend) -> Evidence:
-    return Evidence(evidence_unit(table, on), design_effects(in_memory(in_classes(table)), on))
+def evidence_of(table: Stored, on: Backend) -> Evidence:
+    return Evidence(evidence_unit(table, on), design_effects(in_classes(table), on))
 
 
 def check_classes(encoder: Encoder, model: str, most: float) -> None:
@@ -36,7 +36,7 @@ def rarer_of_two(sizes: Sequence[float] | Array) -> int:
     return int(sizes[1] <= sizes[0])
 
 
-def class_weights_of(table: Encoded, on: Backend, class_weight: ClassWeight) -> list[float]:
+def class_weights_of(table: Stored, on: Backend, class_weight: ClassWeight) -> list[float]:
     """Return the price of an error on each class. A class may also be named by its text."""
     classes = table.encoder.decision.values()
     if isinstance(class_weight, str) and class_weight == "balanced":

@@ -25,7 +25,8 @@ def sharpened(
     if not (movable := [test for test in range(len(pool.operators)) if pool.can_move(test)]):
         return pool
     tallies = tallies_of(pool, rules)
-    shares = tallies + evidence.unit * tallies.sum(0) / tallies.sum()
+    # A very rare class may have no row in an excerpt.
+    shares = tallies + evidence.unit * np.maximum(tallies.sum(0), 1) / tallies.sum()
     logs = np.log(shares / shares.sum(1, keepdims=True)) / evidence.unit
     labels = to_host(take(codes.on, codes.labels, space.order))
     covers = [*(pool.cover(tests) for tests in rules), space.everything]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -9,13 +10,14 @@ import numpy as np
 
 from .._backend.base import Array, Device
 from .._backend.choice import BackendName, computing, require
+from .._backend.host import is_dask
 from .._files.opening import open_new_rows, warn_of
 from .._files.replacing import write_whole
 from .._table.columns import Value
 from .._table.encoded import as_source
 from .._table.new_rows.concerns import Concern
 from .._table.new_rows.reader import read_new_rows
-from .._table.placement import in_memory
+from .._table.placement import in_memory, lazily
 from .._table.shown import Shown
 from .._table.source import Source
 from .._table.table import Table
@@ -93,8 +95,12 @@ class Predictor(Shown, Generic[Inner]):
         -------
         numpy.ndarray of shape (rows,)
             The classes, or the numbers. The dtype is object unless they are all int, all float or
-            all bool.
+            all bool. A Dask frame gives a lazy series with its index, and a Dask array an array.
         """
+        if is_dask(X):
+            return _lazily(
+                self.predict, X, [self.target], backend=backend, device=device, **options
+            )
         parts: list[Array] = self._over(self._open(X, options), self._predictions, backend, device)
         if not self.classes:
             return np.concat([np.zeros(0), *parts])
@@ -122,12 +128,16 @@ class Predictor(Shown, Generic[Inner]):
         -------
         numpy.ndarray of shape (rows, classes)
             Shares that add up to 1 in each row, in the order of `classes`. `class_weight` does not
-            change them. For ``"lem2"`` and ``"local"`` rules they are shares of the votes.
+            change them. For ``"lem2"`` and ``"local"`` rules they are shares of the votes. A
+            Dask collection gives a lazy one, and a frame's columns are then the classes.
         """
         if not self.classes:
             raise ValueError(
                 f"{self.target!r} is a number, so it has no probabilities: use predict"
             )
+        if is_dask(X):
+            where = {"backend": backend, "device": device}
+            return _lazily(self.predict_proba, X, list(self.classes), **where, **options)
         parts: list[Array] = self._over(
             self._open(X, options), self._probabilities, backend, device
         )
@@ -205,3 +215,10 @@ class Predictor(Shown, Generic[Inner]):
             new = read_new_rows(on, self._model.schema, source)
             tell(new.concerns)
             return self._model.matcher.over(new, work)
+
+
+def _lazily(method: Callable[..., Array], X: Any, names: list[Any], **options: Any) -> Any:
+    """Apply a model's method to a Dask collection. Its columns are checked at once, on no rows."""
+    score = partial(method, **options)
+    no_rows = X._meta if hasattr(X, "columns") else np.zeros((0, *X.shape[1:]), X.dtype)
+    return lazily(score, X, score(no_rows), names)

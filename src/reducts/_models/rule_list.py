@@ -13,11 +13,11 @@ import numpy as np
 from .._backend.base import HOST, Array, fetch
 from .._search.problem import FEWEST_ROWS_TO_TEST
 from .._table.encoder import Encoder
+from .._table.excerpts import CASES_TO_LEARN, excerpt_of_codes
 from .._table.logarithms import logarithms
 from .._table.partition import Codes
 from .candidates import Evidence, Tests, candidates
 from .covering import covering, first_drafts
-from .excerpt import CASES_TO_LEARN, excerpt_of_codes
 from .first_match import any_beyond_chance, decided_rows, entropy_left, tallies_of
 from .list_sharpening import sharpened
 from .pricing import Pricing, entropy
@@ -54,7 +54,7 @@ def rule_list(
     recount: Callable[[list[list[Test]]], Array] | None,
 ) -> RuleList:
     """Learn a list. If `codes` is an excerpt, `recount` gives some rules' tallies on all rows."""
-    sample, _ = excerpt_of_codes(codes, CASES_TO_LEARN)
+    sample = excerpt_of_codes(codes, CASES_TO_LEARN)
     pool, rules = candidates(encoder, sample, attributes, evidence), []
     if len(pool) > 1:
         rules = _better_list(Pricing(pool, evidence), sizes, encoder.totals.cases)

@@ -12,6 +12,7 @@ from .._search.job import working
 from .._table.columns import Value
 from .._table.copies import without_copies
 from .._table.cuts.bins import numbers_of
+from .._table.excerpts import CASES_TO_LEARN, excerpt_of
 from .._table.options import ColumnNames, whole_number
 from .._table.placement import in_classes, in_memory
 from .card_learner import learn_card
@@ -224,21 +225,22 @@ def learn_scorecard(
     """Do what `scorecard` does. With `as_number`, even a decision of few numbers is no classes."""
     most = math.inf if max_conditions is None else whole_number(max_conditions, "max_conditions")
     with working("scorecard", X, y, backend, device, continuous="keep") as job:
-        on, decision, numbers = job.on, job.encoder.decision, None
-        table, evidence = without_copies(job.weighted, on)[0], evidence_of(job.weighted, on)
-        if as_number or (job.encoder.has_continuous_decision and decision.is_numeric):
-            if class_weight is not None:
-                raise ValueError(
-                    f"class_weight is for classes, and {job.table.target!r} is a number"
-                )
-            numbers = numbers_of(decision).astype(float)[to_host(table.labels)]
-            if not np.isfinite(numbers).all():
-                raise ValueError(f"the decision {job.table.target!r} is infinite in some rows")
-            most = _CONDITIONS_FOR_A_NUMBER if max_conditions is None else most
-        table = in_memory(in_classes(table))
-        check_classes(
-            table.encoder, "a scorecard", math.inf if numbers is not None else MOST_CARD_CLASSES
-        )
-        weights = [] if numbers is not None else class_weights_of(table, on, class_weight)
+        on, decision, name = job.on, job.encoder.decision, job.table.target
+        table, evidence = without_copies(job.stored, on)[0], evidence_of(job.stored, on)
         attributes = sorted(job.encoder.subset(subset))
-        return Scorecard(learn_card(table, on, numbers, attributes, evidence, most, weights))
+        if not as_number and not (job.encoder.has_continuous_decision and decision.is_numeric):
+            check_classes((table := in_classes(table)).encoder, "a scorecard", MOST_CARD_CLASSES)
+            weights, sizes = class_weights_of(table, on, class_weight), table.class_sizes(on)
+            excerpt = excerpt_of(table, on, CASES_TO_LEARN)
+            return Scorecard(
+                learn_card(excerpt, job.here, sizes, attributes, evidence, most, weights)
+            )
+        if class_weight is not None:
+            raise ValueError(f"class_weight is for classes, and {name!r} is a number")
+        check_classes(table.encoder, "a scorecard", math.inf)
+        excerpt = excerpt_of(table, on, CASES_TO_LEARN)
+        if not np.isfinite(numbers := numbers_of(excerpt.encoder.decision).astype(float)).all():
+            raise ValueError(f"the decision {name!r} is infinite in some rows")
+        most = _CONDITIONS_FOR_A_NUMBER if max_conditions is None else most
+        numbers, excerpt = numbers[to_host(excerpt.labels)], in_memory(in_classes(excerpt))
+        return Scorecard(learn_card(excerpt, job.here, numbers, attributes, evidence, most, []))

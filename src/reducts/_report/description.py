@@ -9,9 +9,9 @@ from .._search.job import working
 from .._table.columns import Column, plural
 from .._table.copies import copy_factor, copy_notes
 from .._table.cuts.bins import Bins
-from .._table.encoded import Encoded, Stored
+from .._table.encoded import Stored
 from .._table.encoder import Encoder
-from .._table.placement import find_bins, find_missing, on_cluster
+from .._table.placement import find_bins, find_missing
 from .._table.table import Table
 from .display import figure, some
 
@@ -66,11 +66,19 @@ def describe(table: Table) -> Description:
     return Description(size, _columns(encoder, bins, missing), notes, consistency)
 
 
+def describe_reading(table: Table) -> tuple[list[ColumnDescription], list[str]]:
+    """Return the columns and the notes of `describe` alone, without the cuts of measurements."""
+    with working("describing", table, None, None, None, continuous="cut") as job:
+        notes = [*_notes(job.encoder), *row_notes(job.stored, job.on)]
+        return _columns(job.encoder, {}, find_missing(job.stored, job.on)), notes
+
+
 def _columns(
     encoder: Encoder, bins: dict[int, Bins], missing: list[int]
 ) -> list[ColumnDescription]:
     names = encoder.options.header.names
     found = [ColumnDescription(name, "ignored") for name in names]
+    measurements = set(encoder.measurements)
     for at in encoder.identifiers:
         found[at] = ColumnDescription(names[at], "identifier")
     for at, option in encoder.row_columns.items():
@@ -80,7 +88,7 @@ def _columns(
     for attribute, (at, column) in enumerate(zip(encoder.attributes, encoder.columns, strict=True)):
         found[at] = ColumnDescription(
             names[at],
-            role="measurement" if attribute in bins else "category",
+            role="measurement" if attribute in measurements else "category",
             direction=encoder.direction_of(attribute) or "no order",
             missing=figure(missing[attribute]),
             values=_cuts(column, bins[attribute]) if attribute in bins else _levels(column),
@@ -116,9 +124,7 @@ def row_notes(table: Stored, on: Backend) -> list[str]:
     if (at := encoder.recognised.get("dates")) is not None:
         name = encoder.options.header.names[at]
         notes.append(f"The rows are sorted by {name}, so those held back are stretches of time.")
-    if isinstance(table, Encoded):
-        return notes + copy_notes(copy_factor(table, on))
-    return notes + copy_notes(on_cluster(table, on).copies())
+    return notes + copy_notes(copy_factor(table, on))
 
 
 def left_out(
@@ -138,4 +144,5 @@ def _levels(column: Column) -> str:
 
 def _cuts(column: Column, bins: Bins) -> str:
     cuts = some([figure(cut) for cut in bins.cuts], 6) or "no cut"
-    return f"{plural(column.size, 'value')}; {bins.how}: {cuts}"
+    values = f"{column.spelt_cardinality} values" if column.size != 1 else "1 value"
+    return f"{values}; {bins.how}: {cuts}"

@@ -4,11 +4,14 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._backend.base import HOST, Backend
 from .._models.inputs import rarer_of_two
+from .._table.changes import select_rows
 from .._table.columns import spelt
 from .._table.encoded import Encoded
+from .._table.excerpts import CASES_TO_JUDGE, excerpt_of
 from .._table.expansion import with_counts_expanded
-from .._table.placement import in_classes, in_memory
+from .._table.placement import in_classes
 from .._table.table import Table
 from .figures import scores_of
 from .held_back import FOLDS, Fitted, Forecast, Options, Outcomes, fitted, forecasts, outcomes_of
@@ -23,10 +26,15 @@ _FEWEST_TO_RANK = 20
 class Findings:
     table: Table
     rows: Encoded
-    """The same table with one row for each case."""
+    """The table or its excerpt, with one row for each case."""
     models: Fitted
     """Those that were learnt from all rows."""
     forecasts: dict[str, list[Forecast]]
+
+    @property
+    def cases(self) -> int:
+        """The number of cases in the whole table."""
+        return self.table._stored.encoder.totals.cases
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -73,12 +81,16 @@ class Findings:
         return scores["auc"] > 0.5 + 2 * math.sqrt(variance)
 
 
-def findings(table: Table, options: Options) -> Findings:
-    """Fit on all rows, and again without each fold."""
-    stored = in_memory(table._stored)
+def findings(table: Table, on: Backend, options: Options) -> Findings:
+    """Fit on the whole table, and again without each fold of it, or of a large table's excerpt."""
     # A continuous decision that is no number, such as a date, can only be told in bands.
-    stored = stored if stored.encoder.decision.is_numeric else in_memory(in_classes(stored))
-    rows = with_counts_expanded(stored, "a report")
+    stored = (
+        table._stored if table._stored.encoder.decision.is_numeric else in_classes(table._stored)
+    )
+    if (excerpt := excerpt_of(stored, on, CASES_TO_JUDGE)) is not stored:
+        # This drops the levels and the classes that none of its rows has.
+        excerpt = select_rows(excerpt, HOST.arange(excerpt.encoder.rows))
+    rows = with_counts_expanded(excerpt, "a report")
     if rows.encoder.rows < 2 * FOLDS or rows.encoder.decision.size < 2:
         raise ValueError(f"a report needs at least {2 * FOLDS} rows and two classes to test on")
     models = fitted(stored, options)

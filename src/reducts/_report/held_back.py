@@ -15,7 +15,7 @@ from .._search.result import Reduct, Selection
 from .._table.changes import select_rows
 from .._table.columns import Value
 from .._table.cuts.bins import numbers_of
-from .._table.encoded import Encoded, as_source
+from .._table.encoded import Encoded, Stored, as_source
 from .._table.table import table_in_classes, table_of
 from .folds import fold_of_each_row
 
@@ -81,7 +81,7 @@ def outcomes_of(table: Encoded) -> Outcomes:
     return Outcomes(labels, weights, encoder.decision.values())
 
 
-def fitted(stored: Encoded, options: Options) -> Fitted:
+def fitted(stored: Stored, options: Options) -> Fitted:
     """Choose columns, and learn both models from them.
 
     A stand-in tells the same as a chosen column, and may do so in fewer conditions. So the models

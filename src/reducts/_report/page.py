@@ -15,7 +15,7 @@ from .._table.columns import percent, plural, rate, spelt
 from .._version import __version__
 from .bars import Bar, Painter
 from .cards import card_lines, how_points_add, points_table
-from .description import describe
+from .description import describe_reading
 from .display import amount, some, up_to_one
 from .figures import calibration, confusion, gains
 from .findings import Findings
@@ -58,7 +58,7 @@ def page(found: Findings, source: str) -> str:
     painter, overall, panels = _panels(found)
     models = [name for name in found.scores if name != "guess"]
     reading, notes = _reading(found)
-    size = f"{plural(len(outcomes.values), 'row')}, {plural(len(table.names), 'column')}"
+    size = f"{plural(found.cases, 'row')}, {plural(len(table.names), 'column')}"
     return rendered(
         "page.html",
         target=table.target,
@@ -67,6 +67,7 @@ def page(found: Findings, source: str) -> str:
         is_number=not outcomes.classes,
         sought=found.sought,
         folds=FOLDS,
+        sampled=f"{len(outcomes.values):,}" * (len(outcomes.values) < found.cases),
         scores=_scores(found),
         curves={_MODELS[name]: _curve(found, name) for name in models if found.label is not None},
         calibrations={_MODELS[name]: _calibration(found, name) for name in models},
@@ -196,8 +197,8 @@ def _notes_on_columns(models: Fitted) -> dict[str, str]:
 
 def _reading(found: Findings) -> tuple[Grid, list[str]]:
     """How each column was read. The models choose their own thresholds, so ranges replace cuts."""
-    read, encoder = describe(found.table), found.table._stored.encoder
-    lines = [[it.name, it.role, it.values, it.missing] for it in read.columns]
+    (columns, notes), encoder = describe_reading(found.table), found.table._stored.encoder
+    lines = [[it.name, it.role, it.values, it.missing] for it in columns]
     for attribute, (at, column) in enumerate(zip(encoder.attributes, encoder.columns, strict=True)):
         if encoder.is_ordinal(attribute) and column.size > 2:
             first, last = (level_name(column, code) for code in (0, column.size - 1))
@@ -205,4 +206,4 @@ def _reading(found: Findings) -> tuple[Grid, list[str]]:
     if not found.outcomes.classes:
         first, last = (level_name(encoder.decision, at) for at in (0, encoder.decision.size - 1))
         lines[encoder.options.decisions[0]][2] = f"{first} to {last}"
-    return Grid(["Column", "Read as", "Values", "Gaps"], lines, range(3, 4)), read.notes
+    return Grid(["Column", "Read as", "Values", "Gaps"], lines, range(3, 4)), notes

@@ -146,4 +146,4 @@ def report(
         choosing = where | {name: it for name, it in limits.items() if it is not None}
         priced = where | {"class_weight": class_weight}
         inducing = priced | options | {"method": method}
-        return Report(findings(job.table, Options(choosing, inducing, priced)))
+        return Report(findings(job.table, job.on, Options(choosing, inducing, priced)))

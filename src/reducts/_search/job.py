@@ -5,7 +5,7 @@ A function enters `working` with its arguments and gets a `Job`, from which it m
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from .._backend.base import Backend, Device
@@ -39,6 +39,11 @@ class Job:
     @property
     def encoder(self) -> Encoder:
         return self.stored.encoder
+
+    @property
+    def here(self) -> Backend:
+        """The backend for work in this process, even if the table is on a cluster."""
+        return replace(self.on, remote=None)
 
     @property
     def weighted(self) -> Encoded:

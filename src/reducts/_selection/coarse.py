@@ -20,7 +20,7 @@ from .._backend.tallies import count
 from .._nominal.chance import deviate
 from .._table.cuts.binning import RowCounter
 from .._table.cuts.bins import Bins
-from .._table.cuts.grid import is_fine, sampled_quantiles
+from .._table.cuts.grid import sampled_quantiles
 from .._table.encoder import Encoder
 from .._table.partition import Codes
 from .statistics import Moments, within_strata
@@ -100,9 +100,7 @@ def with_fine_bins(
     on: Backend, encoder: Encoder, rows: RowCounter, bins: Mapping[int, Bins]
 ) -> dict[int, Bins]:
     """Add quantile bins for the ordered columns with so many values that a sample must serve."""
-    columns = encoder.columns
-    fine = [a for a in encoder.everything if is_fine(columns[a]) and encoder.is_ordinal(a)]
-    fine = [attribute for attribute in fine if attribute not in bins]
+    columns, fine = encoder.columns, [a for a in encoder.fine if a not in bins]
     found = run(on, lambda a: sampled_quantiles(columns[a], *rows.sampled(a), BINS), fine)
     return {**bins, **dict(zip(fine, found, strict=True))}
 

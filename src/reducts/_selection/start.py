@@ -31,9 +31,11 @@ def start_of(table: Stored, on: Backend) -> Start:
     bins = {}
     if stated := _stated_bins(table.encoder):
         bins = {a: found for a, found in find_bins(table, on).items() if a in stated}
-    if not isinstance(table, Encoded):
-        return on_cluster(table, on).start(bins)
     remarks = tuple(copy_notes(copy_factor(table, on)))
+    if not isinstance(table, Encoded):
+        return Start(
+            table.encoder, *on_cluster(table, on).start(bins), table.estimated_copies, remarks
+        )
     table, copies = without_copies(table, on)
     codes = with_bins(table, on, with_fine_bins(on, table.encoder, LocalCounter(table, on), bins))
     plan = Coarsening.of(table.encoder, LocalStrata(all_rows(codes)))
@@ -51,7 +53,7 @@ def _stated_bins(encoder: Encoder) -> set[int]:
     return {a for a in encoder.measurements if ways.get(encoder.attributes[a], usual) != "mdlp"}
 
 
-def design_effects(table: Encoded, on: Backend) -> Array:
+def design_effects(table: Stored, on: Backend) -> Array:
     """Return for each attribute the number of cases that tell as much as one independent case.
 
     All are 1 in a table without groups. `dependence` has the details.

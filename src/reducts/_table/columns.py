@@ -21,6 +21,8 @@ Value: TypeAlias = Hashable
 """What a cell holds."""
 MOST_CATEGORY_NUMBERS = 64
 """An attribute with more distinct numbers than this is a measurement by default."""
+MOST_COARSE_LEVELS = 1 << 16
+"""A column of numbers or times with more levels than this is *fine*. See `cuts/grid.py`."""
 
 
 class Notation(NamedTuple):
@@ -60,12 +62,32 @@ class Column(NamedTuple):
     notation: Notation = Notation()
     note: str = ""
     """A remark for the printed table on what was merged or reinterpreted."""
-    is_monotone: bool = False
-    """Whether its values are all distinct, and only rise or only fall down the rows."""
+    is_serial: bool = False
+    """Whether it only rises or only falls down the rows, as a counter or a timestamp does."""
     gaps: int = 0
     """The number of missing cells. It is counted only if the name suggests an identifier."""
     doubt: Doubt | None = None
     """If this is set, the levels are only the likeliest reading of the column's text."""
+    distinct: int = 0
+    """On a cluster, if `levels` holds only the extremes or some examples: the number of values.
+
+    It is an estimate for what may be an identifier, and otherwise the least that makes it fine.
+    """
+
+    @property
+    def cardinality(self) -> int:
+        """The number of distinct values, also of those that `levels` leaves out."""
+        return self.distinct or self.size
+
+    @property
+    def is_fine(self) -> bool:
+        is_array = (self.is_numeric or self.kind == "time") and not isinstance(self.levels, tuple)
+        return is_array and self.cardinality > MOST_COARSE_LEVELS
+
+    @property
+    def spelt_cardinality(self) -> str:
+        """The number of values for people. That of a fine column is not known on a cluster."""
+        return f"over {MOST_COARSE_LEVELS:,}" if self.is_fine else f"{self.cardinality:,}"
 
     @property
     def width(self) -> int:

@@ -16,6 +16,8 @@ Row hashes serve only these statistics. Which rows are merged is decided exactly
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -25,8 +27,10 @@ from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .cases import Cases, totals_of
 from .columns import Ranks
-from .encoded import Encoded, names_at
+from .encoded import Encoded, Stored, names_at
 from .numbers import distinct_rows
+
+Kept = TypeVar("Kept", bound=Stored)
 
 _TIMES_CHANCE = 4
 """Equal rows must be this many times as common as chance would make them."""
@@ -43,28 +47,31 @@ _SAMPLED_PAIRS_PER_ROW = 1500
 """A sample of √(this × rows) rows holds about 30 pairs of copies, if they are enough to matter."""
 
 
-def copy_factor(table: Encoded, on: Backend) -> float:
+def copy_factor(table: Stored, on: Backend) -> float:
     """Return how often a case occurs in the table, on average over its cases. 1 means no copies.
 
     A table with groups has none, since the groups say which rows belong together.
     """
+    if not isinstance(table, Encoded):
+        return table.estimated_copies
     return table.once(
         "copies", lambda: 1 + 2 * _pairs_of_copies(table, on) / table.encoder.totals.cases
     )
 
 
-def without_copies(table: Encoded, on: Backend) -> tuple[Encoded, float]:
+def without_copies(table: Kept, on: Backend) -> tuple[Kept | Encoded, float]:
     """Return the table with its copies merged into weighted rows, and a factor of 1.
 
     Weighted rows are slower to count. So a few copies stay, and their `copy_factor` is returned
-    instead, by which the evidence must be divided.
+    instead, by which the evidence must be divided. So do those on a cluster, where merging them
+    would move every row.
     """
-    if (factor := copy_factor(table, on)) < _WORTH_MERGING:
+    if (factor := copy_factor(table, on)) < _WORTH_MERGING or not isinstance(table, Encoded):
         return table, factor
-    return table.once(("without copies", on.place), lambda: _merged(table, on)), 1
+    return table.once(("without copies", on.place), partial(_merged, table, on)), 1
 
 
-def evidence_unit(table: Encoded, on: Backend) -> float:
+def evidence_unit(table: Stored, on: Backend) -> float:
     """Return the weight that is as much evidence as one independent case, allowing for copies."""
     distinct, factor = without_copies(table, on)
     return distinct.encoder.totals.evidence_unit * factor

@@ -5,6 +5,7 @@ The data are an `Encoder`, the code of every cell, and the label of every row.
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -18,6 +19,7 @@ from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .cases import ONE_EACH, Cases, totals_of
 from .columns import Column, Ranks, Recoding, Value, listing, recode, stack
+from .cuts.grid import SAMPLED_CASES, sampled_levels
 from .encoder import (
     Encoder,
     fit,
@@ -33,6 +35,7 @@ from .numbers import distinct_rows, rank_numbers
 from .options import ROW_OPTIONS, Header, NeedsOption, Options, read_options
 from .recognition import find_dates, find_groups, never_repeat, possible_counts
 from .roles import check_decision, holds_amounts
+from .samples import sampled_cases
 from .source import Source, rank_objects
 from .text.figures import figure_in
 from .weights import (
@@ -52,6 +55,8 @@ class Stored:
     """A table whose rows are in memory or on a cluster, with a cache of what is derived from it."""
 
     encoder: Encoder
+    estimated_copies: float = field(default=1, kw_only=True)
+    """On a cluster, the `copy_factor` as a sample shows it."""
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def once(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
@@ -59,6 +64,14 @@ class Stored:
         if key not in self._derived:
             self._derived[key] = make()
         return cast(Derived, self._derived[key])
+
+    def class_sizes(self, on: Backend) -> list[int]:
+        """The weight of each class."""
+        raise NotImplementedError
+
+    def class_cases(self, on: Backend) -> list[int]:
+        """The number of cases in each class, whatever their importance."""
+        raise NotImplementedError
 
     def __getstate__(self) -> dict[str, object]:
         # The cache is left out of pickles, since it can be computed again.
@@ -85,9 +98,12 @@ class Encoded(Stored):
         return self.once(("cases", on.place), lambda: self.cases.each(on.adopt))
 
     def class_sizes(self, on: Backend) -> list[int]:
-        """The weight of each class."""
         labels, weights = self.ranks(on)[1], self.cases_on(on).weights
         return list(fetch(count(on, labels, self.encoder.decision.size, weights)))
+
+    def class_cases(self, on: Backend) -> list[int]:
+        labels, counts = self.ranks(on)[1], self.cases_on(on).counts
+        return list(fetch(count(on, labels, self.encoder.decision.size, counts)))
 
     def name_rows(self, rows: Sequence[int]) -> list[Value]:
         return [plain(self.row_names[row]) for row in rows]
@@ -137,12 +153,19 @@ def encode(X: object, y: object, backend: BackendName, device: Device, **given: 
         encoder, rows = _with_roles(rows, options, positions, source.rows - len(positions))
         encoder, rows, cases = _with_cases(encoder, rows)
         classes = rows.classes if options.decisions else distinct_rows(rows.attributes)
-        own = classes.columns[0]
-        encoder = with_decision(
-            encoder, own, lambda: to_host(count(on, classes.codes, own.width, cases.weights))
-        )
+        encoder = with_decision(encoder, classes.columns[0], partial(weighed, classes, cases))
         labels = on.wide(encoder.labels(classes))
         return Encoded(encoder, rows.attributes.codes, labels, rows.names, cases)
+
+
+def weighed(classes: Ranks, cases: Cases) -> tuple[Array, Array]:
+    """The `Weighing` of a decision in memory."""
+    on, (column,) = classes.on, classes.columns
+    if not column.is_fine:
+        return column.levels, to_host(count(on, classes.codes, column.width, cases.weights))
+    rows, cases = sampled_cases(on, cases, classes.codes.shape[1], SAMPLED_CASES)
+    codes = to_host(take(on, classes.codes[0, :], rows))
+    return sampled_levels(column, codes, cases.each(to_host).weights)
 
 
 def _with_roles(
@@ -288,7 +311,7 @@ def rank_decision(
     # unless they are to be cut.
     ranks = ranks.recoded(
         [
-            _interpret_decision(column, at, source.rows, options)
+            interpret_decision(column, at, source.rows, options)
             if options.reading.is_file or at in options.binnings
             else None
             for column, at in zip(ranks.columns, options.decisions, strict=True)
@@ -306,7 +329,7 @@ def rank_decision(
     return recode(on, joint.codes, sort_levels(levels, categorical=True))
 
 
-def _interpret_decision(column: Column, at: int, rows: int, options: Options) -> Recoding | None:
+def interpret_decision(column: Column, at: int, rows: int, options: Options) -> Recoding | None:
     """Read a decision's text as what it spells, or return None if it stays as it is.
 
     Classes such as 01 or 5% stay as they were typed, in the order of their numbers.

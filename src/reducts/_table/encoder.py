@@ -22,6 +22,7 @@ from .._backend.primitives import prefix_sums
 from .cases import Totals
 from .columns import Column, Ranks, Recoding, code_dtype, listing
 from .cuts.bins import Bins, given_bins, midway
+from .cuts.grid import sampled_quantiles
 from .cuts.histograms import Histogram, Keys, quantile_thresholds
 from .levels import in_order, locate, reread
 from .new_rows.known import KnownColumn
@@ -30,6 +31,7 @@ from .roles import (
     ID_NAME,
     check_decision,
     continuous_decision,
+    counts_by_one,
     find_measurements,
     holds_amounts,
     is_identifier,
@@ -40,6 +42,8 @@ _DECISION_BINS = 5
 _CUTTABLE_KINDS = ("whole", "fractional", "time")
 Direction: TypeAlias = Literal["gain", "cost", "match"]
 """How ordered methods read an attribute: more is better, less is better, or rows must be equal."""
+Weighing: TypeAlias = Callable[[], tuple[Array, Array]]
+"""Gives a decision's levels, or the grid of a fine one, and the weight of each."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +130,15 @@ class Encoder:
         """Whether the attribute's levels have an order, and the user has not called it nominal."""
         at = self.attributes[attribute]
         return self.columns[attribute].has_order and at not in self.options.nominal
+
+    @cached_property
+    def fine(self) -> list[int]:
+        """The ordered attributes that have so many values that they are cut on a grid."""
+        return [a for a in self.everything if self.columns[a].is_fine and self.is_ordinal(a)]
+
+    @property
+    def has_fine_decision(self) -> bool:
+        return self.has_continuous_decision and self.decision.is_fine
 
     def slots(self, positions: Sequence[int]) -> list[int]:
         """Return the index in `options.candidates` of the column at each position."""
@@ -226,7 +239,7 @@ def interpret(column: Column, at: int, rows: int, options: Options) -> Recoding 
 
 
 def with_signs_of_identifiers(ranks: Ranks, options: Options) -> Ranks:
-    """Set `is_monotone` and `gaps` in the columns of the candidates.
+    """Set `is_serial` and `gaps` in the columns of the candidates.
 
     Identifiers are recognised from columns alone, and these two signs show only in the rows.
     """
@@ -237,8 +250,11 @@ def with_signs_of_identifiers(ranks: Ranks, options: Options) -> Ranks:
             columns[index] = column._replace(gaps=int(gaps))
         if column.size == rows and column.kind in ("whole", "time"):
             codes = on.wide(ranks.codes[index, :])
-            is_monotone = bool(on.xp.all(on.xp.abs(codes[1:] - codes[:-1]) == 1))
-            columns[index] = column._replace(is_monotone=is_monotone)
+            is_serial = bool(on.xp.all(on.xp.abs(codes[1:] - codes[:-1]) == 1))
+            if is_serial and column.kind == "whole":
+                steps = np.diff(np.asarray(column.on_host().levels))
+                is_serial = counts_by_one(int((steps == 1).sum()), rows)
+            columns[index] = column._replace(is_serial=is_serial)
     return Ranks(on, ranks.codes, columns)
 
 
@@ -284,24 +300,24 @@ def with_totals(encoder: Encoder, totals: Totals) -> Encoder:
     return replace(encoder, case_totals=totals, measurements=found)
 
 
-def with_decision(encoder: Encoder, column: Column, counts: Callable[[], Array]) -> Encoder:
-    """Complete an encoder with its decision. `counts()` gives the weight of each level."""
+def with_decision(encoder: Encoder, column: Column, counts: Weighing) -> Encoder:
+    """Complete an encoder with its decision."""
     options = encoder.options
     how = next((options.binnings[at] for at in options.decisions if at in options.binnings), None)
     if how is not None:
         return _with_cut_decision(encoder, column, counts, how)
-    if _keeps_amounts(column, encoder.totals.cases, options):
+    if keeps_amounts(column, encoder.totals.cases, options):
         return replace(encoder, decision=column, has_continuous_decision=True)
     return replace(encoder, decision=fit_classes(column, options, encoder.totals.cases))
 
 
-def with_quintiles(encoder: Encoder, counts: Callable[[], Array]) -> Encoder:
+def with_quintiles(encoder: Encoder, counts: Weighing) -> Encoder:
     """Cut a continuous decision into the classes that `select` and `rules` predict."""
     classed = replace(encoder, has_continuous_decision=False)
     return _with_cut_decision(classed, encoder.decision, counts, _DECISION_BINS)
 
 
-def _keeps_amounts(column: Column, rows: int, options: Options) -> bool:
+def keeps_amounts(column: Column, rows: int, options: Options) -> bool:
     """Whether a decision is continuous, and the user has not declared it to be classes."""
     if len(options.decisions) != 1 or column.has_missing:
         return False
@@ -309,17 +325,19 @@ def _keeps_amounts(column: Column, rows: int, options: Options) -> bool:
     return holds_amounts(column, at, rows, options) and at not in options.order
 
 
-def _with_cut_decision(
-    encoder: Encoder, column: Column, counts: Callable[[], Array], how: Binning
-) -> Encoder:
+def _with_cut_decision(encoder: Encoder, column: Column, counts: Weighing, how: Binning) -> Encoder:
     """Give an encoder the bins of `column` as its classes: quantile bins, or given cuts."""
     options = encoder.options
     if isinstance(how, str) or len(options.decisions) > 1 or column.kind not in _CUTTABLE_KINDS:
         raise ValueError("discretize cuts one decision of numbers, into some bins or at given cuts")
     if isinstance(how, tuple):
         bins = given_bins(column, how)
+    elif column.is_fine:
+        grid, sizes = counts()
+        bins = sampled_quantiles(column, grid, sizes, how)
+        column = column._replace(levels=grid, size=len(grid))
     else:
-        before = prefix_sums(HOST, counts()[: column.size])
+        before = prefix_sums(HOST, counts()[1][: column.size])
         histogram = Histogram(Keys([column.size], 1), HOST.arange(column.size), before)
         bins = midway(column, quantile_thresholds(HOST, histogram, how)[0], "quantiles")
     decision = fit_classes(cut_classes(column, bins).column, options, encoder.totals.cases)

@@ -93,18 +93,26 @@ def _is_exact(array: Array, dtype: nw.dtypes.DType) -> bool:
     return holds_numbers(array) and not (widened and exceeds_floats(array))
 
 
-def _rank_series(on: Backend, series: Any, name: str) -> Ranks:
-    """Rank one column in the way that suits its type, or else as Python objects."""
+def unranked(series: Any) -> tuple[Array, bool] | None:
+    """Return a column of numbers or times as an exact array, and whether it had a time zone."""
     dtype = series.dtype
-    if _fits_numpy(dtype):
-        if _is_exact(array := series.to_numpy(), dtype):
-            return rank_numbers(on, array[:, None])
-    elif dtype in (nw.Date, nw.Datetime, nw.Duration):
+    if _fits_numpy(dtype) and _is_exact(array := series.to_numpy(), dtype):
+        return array, False
+    if dtype in (nw.Date, nw.Datetime, nw.Duration):
         has_zone = bool(getattr(dtype, "time_zone", None))
         bare = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if has_zone else series
         if (array := bare.to_numpy()).dtype.kind in "mM":
-            return rank_times(on, array, has_zone)
-    elif dtype in (nw.String, nw.Categorical, nw.Enum):
+            return array, has_zone
+    return None
+
+
+def _rank_series(on: Backend, series: Any, name: str) -> Ranks:
+    """Rank one column in the way that suits its type, or else as Python objects."""
+    dtype = series.dtype
+    if found := unranked(series):
+        is_time = found[0].dtype.kind in "mM"
+        return rank_times(on, *found) if is_time else rank_numbers(on, found[0][:, None])
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
         distinct, codes = _factorize(series)
         ranks = recode(on, codes, sort_levels(distinct, categorical=dtype != nw.String))
         order = dtype.categories if isinstance(dtype, nw.Enum) else None

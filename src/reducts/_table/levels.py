@@ -90,14 +90,9 @@ def unite(parts: Sequence[Column], name: str) -> Column:
         column = sort_levels(values, categorical=any(p.kind == "category" for p in parts)).column
     if order := next((part.order for part in parts if part.order), None):
         column = in_order(column, order, name).column
-    is_monotone = all(part.is_monotone for part in parts)
-    return column._replace(
-        has_missing=has_missing,
-        notation=first.notation,
-        note=first.note,
-        is_monotone=is_monotone,
-        gaps=sum(part.gaps for part in parts),
-    )
+    # A part without levels does not show how they are written.
+    shown = next((part for part in parts if part.size), first)
+    return column._replace(has_missing=has_missing, notation=shown.notation, note=first.note)
 
 
 def locate(column: Column, among: Column) -> Array:

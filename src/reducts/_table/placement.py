@@ -1,12 +1,14 @@
 """Where a table's rows are kept and computed on: in this process, or on a Dask cluster.
 
-This is the only module that reaches the cluster's code, which it imports on first use.
+The cluster's code is imported on first use.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .._backend.base import HOST, Array, Backend, Device
+from .._backend.base import Array, Backend, Device, to_host
 from .._backend.choice import BackendName, choose, computing
 from .._backend.host import is_dask
 from .._backend.tallies import count
@@ -14,7 +16,7 @@ from .cases import Cases
 from .columns import Column, Ranks
 from .cuts.binning import bins_of
 from .cuts.bins import Bins
-from .encoded import Encoded, Stored, encode
+from .encoded import Encoded, Stored, as_source, encode, weighed
 from .encoder import Encoder, with_quintiles
 
 if TYPE_CHECKING:
@@ -24,11 +26,20 @@ Client: TypeAlias = Any
 """A `dask.distributed.Client`. Dask is not imported until it is used."""
 
 
+@dataclass(frozen=True)
+class LazyFrames:
+    """A table in files that is to be read on a cluster, as one delayed frame per partition."""
+
+    columns: list[str]
+    parts: list[Any]
+    client: Client
+
+
 def store(
     X: object, y: object, backend: BackendName, device: Device, client: Client, **given: object
 ) -> Stored:
     """Encode the input where it is. `given` holds the options of `Table`."""
-    if is_dask(X):
+    if is_dask(X) or isinstance(X, LazyFrames):
         from .._cluster.plug_in import store_on_cluster
 
         return store_on_cluster(X, y, client, **given)
@@ -43,8 +54,8 @@ def in_memory(table: Stored) -> Encoded:
     """Return the table if all of its rows are in this process, and otherwise raise an error."""
     if not isinstance(table, Encoded):
         raise ValueError(
-            "this needs the whole table in one process, and a Dask collection's rows stay apart: "
-            "use select, fsdh or another nominal search, or compute() it first"
+            "this needs the whole table in one process, and its rows are on a cluster: use select, "
+            "a nominal reducer, covering rules or a scorecard, or bring fewer rows into memory"
         )
     return table
 
@@ -77,6 +88,20 @@ def find_missing(table: Stored, on: Backend) -> list[int]:
     return on_cluster(table, on).missing()
 
 
+def summed_over_rows(table: Stored, on: Backend, task: Callable[..., Array]) -> Array:
+    """Add up ``task(on, source, labels, weights)`` over the table, offered as new rows."""
+    if not isinstance(table, Encoded):
+        return on_cluster(table, on).summed_over_rows(task)
+    return task(on, as_source(table), to_host(table.labels), table.cases.each(to_host).weights)
+
+
+def lazily(score: Callable[[Any], Array], X: Any, sample: Array, names: list[Any]) -> Any:
+    """Apply a model to each partition of a Dask collection. See `_cluster/scoring.py`."""
+    from .._cluster.scoring import lazy_scores
+
+    return lazy_scores(score, X, sample, names)
+
+
 def count_missing(on: Backend, codes: Array, cases: Cases, columns: list[Column]) -> list[int]:
     """Count the cases with a gap in each attribute of some rows."""
     codes, counts = on.adopt(codes), cases.each(on.adopt).counts
@@ -103,7 +128,8 @@ def in_classes(table: Stored) -> Stored:
         with computing(backend_for(table, None, None, None)) as on:
             if not isinstance(table, Encoded):
                 return on_cluster(table, on).in_quintiles()
-            encoder = with_quintiles(table.encoder, lambda: HOST.integers(table.class_sizes(on)))
+            amounts = Ranks(on, table.ranks(on)[1][None, :], [table.encoder.decision])
+            encoder = with_quintiles(table.encoder, partial(weighed, amounts, table.cases_on(on)))
             labels = relabelled(table.labels, table.encoder.decision, encoder)
             return replace(table, encoder=encoder, labels=labels)
 

@@ -42,7 +42,8 @@ def possible_counts(encoder: Encoder, decision: Column) -> int | None:
         return None
     others = (it for it in (*encoder.columns, decision) if it is not column and it.is_numeric)
     has_measurements = any(
-        it.size > _FEW_LEVELS and (it.kind == "fractional" or it.size > encoder.rows // 2)
+        it.cardinality > _FEW_LEVELS
+        and (it.kind == "fractional" or it.cardinality > encoder.rows // 2)
         for it in others
     )
     return None if has_measurements or not column.values([column.size - 1])[0] else found[0]
@@ -63,26 +64,26 @@ def find_groups(encoder: Encoder, cases: int) -> int | None:
     found = [
         attribute
         for attribute, column in enumerate(encoder.columns)
-        if column.size >= _FEWEST_GROUPS
+        if column.cardinality >= _FEWEST_GROUPS
         and column.kind in ("whole", "text", "category")
-        and cases - column.gaps <= _MOST_CASES_PER_GROUP * column.size
+        and cases - column.gaps <= _MOST_CASES_PER_GROUP * column.cardinality
         and ID_NAME.fullmatch(encoder.name_of(attribute))
         and _is_open(encoder, attribute)
     ]
-    return min(found, key=lambda attribute: encoder.columns[attribute].size, default=None)
+    return min(found, key=lambda attribute: encoder.columns[attribute].cardinality, default=None)
 
 
 def find_dates(ranks: Ranks) -> int | None:
     """Return the index of the first column of dates by which the rows are sorted, either way."""
     on = ranks.on
     for index, column in enumerate(ranks.columns):
-        if column.kind == "time" and _holds_dates(column):
+        if holds_dates(column):
             steps = on.xp.diff(on.wide(ranks.codes[index, :]))
             if bool(on.xp.all(steps >= 0)) or bool(on.xp.all(steps <= 0)):
                 return index
     return None
 
 
-def _holds_dates(column: Column) -> bool:
-    is_full = column.size >= _FEWEST_DATES and not column.has_missing
-    return is_full and is_date(column.values([0])[0])
+def holds_dates(column: Column) -> bool:
+    is_full = column.cardinality >= _FEWEST_DATES and not column.has_missing
+    return column.kind == "time" and is_full and is_date(column.values([0])[0])

@@ -8,8 +8,6 @@ out. A *measurement* is cut into bins for the nominal methods, and any other att
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from .._backend.advice import typed
 from .columns import MOST_CATEGORY_NUMBERS, Column, seldom_repeat
 from .options import NeedsOption, Options
@@ -34,7 +32,7 @@ def is_identifier(column: Column, at: int, rows: int, options: Options) -> bool:
     is_index = _SAVED_INDEX.fullmatch(name := options.header.names[at])
     filled = rows - column.gaps
     if not is_index and (
-        10 * column.size < 9 * filled or filled < _FEWEST_ROWS_WITH_NAMED_IDENTIFIERS
+        10 * column.cardinality < 9 * filled or filled < _FEWEST_ROWS_WITH_NAMED_IDENTIFIERS
     ):
         return False
     if column.kind == "fractional" or at in options.named or options.is_category(at):
@@ -45,12 +43,13 @@ def is_identifier(column: Column, at: int, rows: int, options: Options) -> bool:
         # In so few rows any text may be distinct, so only labels such as p1, p2, p3 count.
         labels = [_NUMBERED.fullmatch(str(level)) for level in column.values()]
         return column.kind == "text" and all(labels) and len({it and it[1] for it in labels}) == 1
-    if column.kind == "whole" and column.is_monotone:
-        # A counter moves mostly in steps of one, though some rows may have been deleted.
-        steps = np.diff(np.asarray(column.on_host().levels))
-        return bool(4 * (steps == 1).sum() >= 3 * len(steps))
-    is_timestamp = column.is_monotone and "datetime" in str(getattr(column.levels, "dtype", ""))
-    return column.kind == "text" or is_timestamp
+    is_timestamp = "datetime" in str(getattr(column.levels, "dtype", ""))
+    return column.kind == "text" or (column.is_serial and (column.kind == "whole" or is_timestamp))
+
+
+def counts_by_one(unit_steps: int, rows: int) -> bool:
+    """Whether whole numbers move mostly in steps of one. Some rows may have been deleted."""
+    return 4 * unit_steps >= 3 * (rows - 1)
 
 
 def is_continuous(column: Column, rows: int) -> bool:
@@ -59,9 +58,9 @@ def is_continuous(column: Column, rows: int) -> bool:
     Fractions always count as amounts. Many whole numbers do if they seldom repeat, are too many for
     classes, or leave wide holes in their range, since classes are numbered with few holes.
     """
-    if column.kind not in ("whole", "time") or column.size <= MOST_CATEGORY_NUMBERS:
+    if column.kind not in ("whole", "time") or column.cardinality <= MOST_CATEGORY_NUMBERS:
         return column.kind == "fractional"
-    if column.kind == "time" or column.size > min(rows // 2, _MOST_NUMBERED_CLASSES):
+    if column.kind == "time" or column.cardinality > min(rows // 2, _MOST_NUMBERED_CLASSES):
         return True
     first, last = column.values([0, column.size - 1])
     return bool(2 * abs(last - first) > 3 * column.size)
@@ -82,8 +81,8 @@ def continuous_decision(column: Column, name: str, rows: int) -> NeedsOption:
     """The error for a decision of amounts where classes are needed."""
     remedy = typed("discretize", (name, 4))
     return NeedsOption(
-        f"the decision {name!r} is continuous ({column.size:,} distinct values in {rows:,} "
-        f"rows): group it into classes with {remedy}, choose another target, "
+        f"the decision {name!r} is continuous ({column.spelt_cardinality} distinct values in "
+        f"{rows:,} rows): group it into classes with {remedy}, choose another target, "
         "or list it in nominal if each value really is a class",
         remedy,
     )
@@ -95,7 +94,7 @@ def find_measurements(
     """The indices of the columns that nominal methods see in bins."""
 
     def is_measured(column: Column, at: int) -> bool:
-        many = column.kind in ("whole", "time") and seldom_repeat(column.size, rows)
+        many = column.kind in ("whole", "time") and seldom_repeat(column.cardinality, rows)
         if at not in options.numeric and not (many or column.kind == "fractional"):
             return False
         # MDLP needs classes. Without a decision, values stay as they are.

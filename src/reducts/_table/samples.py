@@ -7,17 +7,20 @@ import numpy as np
 from .._backend.base import HOST, Array, Backend, to_host
 from .._backend.primitives import prefix_sums, run_edges, take
 from .cases import Cases
-from .partition import Codes
 
 
-def sampled_cases(codes: Codes, most: int) -> tuple[Array, Cases]:
+def sampled_cases(on: Backend, cases: Cases, rows: int, most: int) -> tuple[Array, Cases]:
     """Return the rows of up to `most` cases that are spread over the table, and their `Cases`."""
-    on, counts, rows = codes.on, codes.cases.counts, codes.labels.shape[0]
-    if (total := rows if counts is None else int(on.xp.sum(counts))) <= most:
-        return on.arange(rows), codes.cases
-    chosen, times = rows_at(on, Cases(counts), scattered(total, most))
-    cases = codes.cases.each(lambda vector: take(on, vector, chosen))
-    return chosen, cases if counts is None else replace(cases, counts=on.adopt(times))
+    if (total := rows if cases.counts is None else int(on.xp.sum(cases.counts))) <= most:
+        return on.arange(rows), cases
+    return cases_at(on, cases, scattered(total, most))
+
+
+def cases_at(on: Backend, cases: Cases, places: Array) -> tuple[Array, Cases]:
+    """Return the rows at ascending places along the cases, each counting once for each place."""
+    rows, times = rows_at(on, Cases(cases.counts), places)
+    own = cases.each(lambda vector: take(on, vector, rows))
+    return rows, own if cases.counts is None else replace(own, counts=on.adopt(times))
 
 
 def rows_at(on: Backend, cases: Cases, places: Array) -> tuple[Array, Array]:

@@ -28,6 +28,7 @@ RowColumns: TypeAlias = dict[str, Ranks]
 _FEWEST_STEPS = 16
 """The mean importance is at least this, if sample weights have to be rounded."""
 _LARGEST_DENOMINATOR = 1 << 12
+STEPS = 1 << 31
 
 
 def rank_row_columns(
@@ -125,14 +126,24 @@ def fixed_point(column: Column, cases: Array) -> Array:
     """
     weights = numbers_of(column).astype(float)
     weights /= weights[-1]
-    total, room = float((weights * cases).sum()), MOST_WEIGHT - int(cases.sum())
+    if column.is_fine:
+        return rounded_weights(weights, total_in_steps(weights, cases) / STEPS, int(cases.sum()))
+    total = float((weights * cases).sum())
     exact = _in_simple_ratios(weights, MOST_WEIGHT / total)
-    if exact is not None:
-        return exact
-    if room < _FEWEST_STEPS * cases.sum():
+    return rounded_weights(weights, total, int(cases.sum())) if exact is None else exact
+
+
+def total_in_steps(weights: Array, cases: Array) -> int:
+    """Add up weights of at most 1, each rounded up to whole `STEPS`, so that any order will do."""
+    return int(HOST.wide(np.ceil(weights * STEPS)) @ cases)
+
+
+def rounded_weights(weights: Array, total: float, cases: int) -> Array:
+    """Round some weights of a table with this total and this many cases, as finely as it allows."""
+    if (room := MOST_WEIGHT - cases) < _FEWEST_STEPS * cases:
         raise ValueError(
             f"sample_weight is for up to {MOST_WEIGHT // (_FEWEST_STEPS + 1):,} cases, unless it "
-            f"holds small whole numbers, and this table has {cases.sum():,}"
+            f"holds small whole numbers, and this table has {cases:,}"
         )
     return np.maximum(HOST.wide(np.round(weights * (room / total))), 1)
 

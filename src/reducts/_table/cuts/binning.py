@@ -4,12 +4,14 @@ A *conflict* is a pair of rows that have different decisions but agree on the at
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Protocol
 
-from ..._backend.base import HOST, Array, Backend, even_slices, to_host
+import numpy as np
+
+from ..._backend.base import Array, Backend, even_slices, to_host
 from ..._backend.executor import run
 from ..._backend.primitives import take
 from ..._backend.progress import announce
@@ -22,7 +24,7 @@ from ..options import Binning
 from ..partition import Codes, one_block, rivals, split
 from ..samples import sampled_cases
 from .bins import Bins, apply_bins, binned_widths, given_bins, midway
-from .grid import SAMPLED_CASES, bins_on_grid, cells_of, grid_of, is_fine, opened
+from .grid import SAMPLED_CASES, bins_on_grid, cells_of, levels_at, ranks_above, sampled_levels
 from .histograms import Histogram, Keys, histogram, quantile_thresholds
 from .mdlp import mdlp_thresholds
 
@@ -36,11 +38,14 @@ class RowCounter(Protocol):
     def histogram(self, attributes: Sequence[int], layout: Keys) -> Histogram:
         """Count the rows of some attributes by rank and class."""
 
-    def on_grid(self, attribute: int, grid: Array) -> Histogram:
-        """Count the rows of a fine attribute by cell and class."""
-
     def sampled(self, attribute: int) -> tuple[Array, Array]:
-        """Return on the host the codes of the rows in the grids' sample, and their cases."""
+        """Return the grid of a fine attribute, and the sampled cases with each of its values."""
+
+    def on_grids(self, grids: Mapping[int, Array]) -> Callable[[int], Histogram]:
+        """Return a function that gives one of these attributes' rows by cell and class."""
+
+    def values_in(self, cells: Mapping[int, tuple[Array, Array]]) -> list[Array]:
+        """Given a grid and some of its cells for each attribute, return the values in those."""
 
     def case(self) -> float:
         """Return the weight of one independent case."""
@@ -86,22 +91,44 @@ def _cut(
         found = thresholds(rows.histogram(batch, Keys([columns[a].size for a in batch], classes)))
         return {a: midway(columns[a], own, name) for a, own in zip(batch, found, strict=True)}
 
-    def cut_fine(attribute: int) -> Bins:
-        column = columns[attribute]
-        grid = grid_of(column, rows.sampled(attribute)[0])
-        (cells,) = thresholds(rows.on_grid(attribute, grid))
-        if cells and how == "mdlp":
-            grid = opened(column, grid, bins_on_grid(column, grid, cells, name).thresholds)
-            (cells,) = thresholds(rows.on_grid(attribute, grid))
-        return bins_on_grid(column, grid, cells, name)
-
-    fine = [attribute for attribute in attributes if is_fine(columns[attribute])]
-    coarse = [attribute for attribute in attributes if not is_fine(columns[attribute])]
+    fine = [attribute for attribute in attributes if attribute in encoder.fine]
+    coarse = [attribute for attribute in attributes if attribute not in fine]
     parts = even_slices(len(coarse), on.small_tile // max(encoder.rows, 2 * classes))
-    bins = dict(zip(fine, run(on, cut_fine, fine), strict=True))
+    on_grids = _cut_on_grids(on, fine, thresholds, rows, how == "mdlp") if fine else {}
+    bins = {a: bins_on_grid(columns[a], *found, name) for a, found in on_grids.items()}
     for found in run(on, cut_coarse, [coarse[part] for part in parts]):
         bins |= found
     return bins
+
+
+def _cut_on_grids(
+    on: Backend,
+    attributes: list[int],
+    thresholds: Callable[[Histogram], list[list[int]]],
+    rows: RowCounter,
+    refines: bool,
+) -> dict[int, tuple[Array, list[int]]]:
+    """Return for each fine attribute its grid, and the cells at which its bins start.
+
+    If `refines`, the cuts are sought again with every value of the cells beside them in the grid.
+    That lets a cut reach a sharp limit between two classes, wherever it lies.
+    """
+
+    def cut(grids: dict[int, Array]) -> dict[int, tuple[Array, list[int]]]:
+        counts_of = rows.on_grids(grids)
+        found = run(on, lambda attribute: thresholds(counts_of(attribute))[0], list(grids))
+        return {a: (grids[a], cells) for a, cells in zip(grids, found, strict=True)}
+
+    first = cut({attribute: rows.sampled(attribute)[0] for attribute in attributes})
+    beside = {
+        attribute: (grid, np.union1d(cells, np.subtract(cells, 1)))
+        for attribute, (grid, cells) in first.items()
+        if cells and refines
+    }
+    if not beside:
+        return first
+    opened = zip(beside, rows.values_in(beside), strict=True)
+    return first | cut({a: np.unique_counts(np.append(first[a][0], it))[0] for a, it in opened})
 
 
 @dataclass(frozen=True)
@@ -116,18 +143,35 @@ class LocalCounter:
         columns = take(on, codes.columns, on.integers(attributes))
         return histogram(on, columns, codes.labels, codes.cases.weights, layout)
 
-    def on_grid(self, attribute: int, grid: Array) -> Histogram:
-        size, layout = (
-            self.table.encoder.columns[attribute].size,
-            Keys([len(grid) + 1], self._codes.classes),
-        )
-        cells = cells_of(self.on, self._codes.columns[attribute : attribute + 1, :], size, grid)
-        return histogram(self.on, cells, self._codes.labels, self._codes.cases.weights, layout)
-
     def sampled(self, attribute: int) -> tuple[Array, Array]:
         rows, cases = self._sample
         codes = to_host(take(self.on, self._codes.columns[attribute, :], rows))
-        return codes, HOST.full(len(codes), 1) if cases.counts is None else to_host(cases.counts)
+        return sampled_levels(
+            self.table.encoder.columns[attribute], codes, cases.each(to_host).counts
+        )
+
+    def on_grids(self, grids: Mapping[int, Array]) -> Callable[[int], Histogram]:
+        on, codes, columns = self.on, self._codes, self.table.encoder.columns
+
+        def counts_of(attribute: int) -> Histogram:
+            own, grid = codes.columns[attribute : attribute + 1, :], grids[attribute]
+            cells, layout = (
+                cells_of(on, own, columns[attribute], grid),
+                Keys([len(grid) + 1], codes.classes),
+            )
+            return histogram(on, cells, codes.labels, codes.cases.weights, layout)
+
+        return counts_of
+
+    def values_in(self, cells: Mapping[int, tuple[Array, Array]]) -> list[Array]:
+        found = []
+        for attribute, (grid, own) in cells.items():
+            column = self.table.encoder.columns[attribute]
+            edges = np.concat([[0], ranks_above(column, grid), [column.size]])
+            found.append(
+                levels_at(column, np.concat([np.arange(*edges[at : at + 2]) for at in own]))
+            )
+        return found
 
     def case(self) -> float:
         return evidence_unit(self.table, self.on)
@@ -142,7 +186,7 @@ class LocalCounter:
 
     @cached_property
     def _sample(self) -> tuple[Array, Cases]:
-        return sampled_cases(self._codes, SAMPLED_CASES)
+        return sampled_cases(self.on, self._codes.cases, self.table.encoder.rows, SAMPLED_CASES)
 
 
 def bins_of(table: Encoded, on: Backend) -> dict[int, Bins]:

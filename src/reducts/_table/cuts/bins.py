@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +25,8 @@ class Bins:
     """The lowest rank of each bin but the first."""
     cuts: list[float]
     """The ascending numbers at which the bins meet. Times are in seconds."""
+    tops: Array | None = field(default=None, compare=False)
+    """For bins on a grid, the cuts in the column's own type, in which they are exact."""
 
     def locate(self, column: Column) -> Array:
         """Return the bin for each code of any column. A gap gets the number after the last bin."""
