@@ -32,6 +32,7 @@ LAYERS = [
 """From the bottom up. A folder imports only itself and the layers below its own."""
 CALLS_UPWARD = {
     "_table/placement.py": {"_cluster"},
+    "_files/formats.py": {"_cluster"},
     "_table/shown.py": {"_report"},
     "_table/table.py": {"_files", "_selection"},
     "_search/result.py": {"_report"},

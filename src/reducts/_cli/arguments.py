@@ -63,7 +63,11 @@ def parser() -> argparse.ArgumentParser:
     for model in (rules, scorecard):
         _model_arguments(model)
     predict = command("predict", "score new rows with saved rules or a saved scorecard")
-    _option(predict, "--output FILE", "the rows with class and probabilities; else printed")
+    _option(
+        predict,
+        "--output FILE",
+        "the rows with class and probabilities, for a folder a new folder; else printed",
+    )
     unknown = "score even a column whose words are mostly not training's"
     predict.add_argument("--allow-unknown", action="store_true", help=unknown)
     report = command("report", "write the columns, the models and how well they do as a web page")
@@ -125,8 +129,11 @@ def _table_arguments(command: argparse.ArgumentParser) -> None:
 
 def _file_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument(
-        "file", help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, UCI .data, Orange or ISF"
+        "file",
+        help="CSV, TSV, xlsx, Parquet, ARFF, KEEL, UCI .data, Orange or ISF; or a folder or a "
+        "quoted pattern of Parquet files",
     )
+    _option(command, "--scheduler ADDRESS", "a Dask cluster on which to read Parquet files")
     table = command.add_argument_group("the file")
     table.add_argument("--header", action=argparse.BooleanOptionalAction, help="if that is unclear")
     _option(table, "--decimal MARK", "if that is unclear", choices=[".", ","])

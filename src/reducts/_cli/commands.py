@@ -6,7 +6,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -30,8 +30,8 @@ from .._report.display import one_line
 from .._report.report import Report, report
 from .._search.result import FORMAT_VERSION, as_json
 from .._table.columns import plural
-from .._table.new_rows.concerns import Concern
 from .._table.options import whole_number
+from .._table.placement import Client
 from .._table.table import Table
 from .arguments import parser
 from .demo import demo
@@ -51,8 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        with advising_flags():
-            return _run(arguments)
+        with advising_flags(), _connected(getattr(arguments, "scheduler", None)) as client:
+            return _run(arguments, client)
     except BrokenPipeError:
         return 0
     except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
@@ -62,6 +62,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("reducts: interrupted", file=sys.stderr)
         return 130
+
+
+def _connected(address: str | None) -> AbstractContextManager[Client]:
+    if address is None:
+        return nullcontext()
+    client: AbstractContextManager[Client] = require("distributed", "dask").Client(
+        address, timeout=10
+    )
+    return client
 
 
 def _print(result: object) -> None:
@@ -84,20 +93,23 @@ def _note(text: str) -> None:
     print(one_line(f"reducts: note: {text}"), file=sys.stderr)
 
 
-def _run(arguments: Namespace) -> int:
+def _run(arguments: Namespace, client: Client) -> int:
     if arguments.command == "demo":
         demo(arguments.backend, arguments.device)
         return 0
     given = vars(arguments)
     inputs = [Path(given[key]) for key in ("file", "rules") if key in given]
+    if arguments.command == "predict" and _writes_a_folder(arguments):
+        _predict(arguments, client, to_folder=True)
+        return 0
     if destination := given.get("output") or given.get("save"):
         check_destination(
             Path(destination), inputs, _ENDINGS.get(arguments.command, _TABLE_ENDINGS)
         )
     if arguments.command == "predict":
-        _predict(arguments)
+        _predict(arguments, client, to_folder=False)
         return 0
-    loaded = load(arguments.file, **_file_options(arguments))
+    loaded = load(arguments.file, client, may_spread=True, **_file_options(arguments))
     words = Words(loaded.names)
     table = as_table(loaded, words.table_options(arguments))
     options = words.method_options(arguments)
@@ -185,22 +197,33 @@ def _model(arguments: Namespace, table: Table, options: dict[str, Any]) -> None:
         _print(model_to_json(model._model).rstrip() if arguments.json else model)
 
 
-def _predict(arguments: Namespace) -> None:
+def _writes_a_folder(arguments: Namespace) -> bool:
+    """Whether several files are scored, and the output is not named like a single one."""
     require("polars", "files")
+    from .._files.folders import is_folder
+
+    is_file = not arguments.output or arguments.output.lower().endswith(_TABLE_ENDINGS)
+    return is_folder(arguments.file) and not is_file
+
+
+def _predict(arguments: Namespace, client: Client, *, to_folder: bool) -> None:
     from .._files.loaded import Hints
-    from .scoring import refuse_other_vocabularies, score_file
+    from .scoring import Scorer, score_file, score_folder
 
-    def tell(concerns: list[Concern]) -> None:
-        if not arguments.allow_unknown:
-            refuse_other_vocabularies(concerns)
-        for concern in concerns:
-            _note(concern.text)
-
+    if client is not None and not to_folder:
+        raise ValueError(
+            "--scheduler is for scoring a folder into a folder: name one with --output"
+        )
     model, hints = load_model(arguments.rules), Hints(**_file_options(arguments))
-    score = partial(model._score, backend=arguments.backend, device=arguments.device, tell=tell)
+    scorer = Scorer(model, arguments.backend, arguments.device, arguments.allow_unknown)
     destination = Path(arguments.output) if arguments.output else None
-    with _until_the_pipe_closes():
-        rows = score_file(model, Path(arguments.file), hints, destination, score)
+    if destination and to_folder:
+        rows = score_folder(scorer, arguments.file, hints, destination, client, _note)
+    else:
+        with _until_the_pipe_closes():
+            rows = score_file(
+                model, Path(arguments.file), hints, destination, partial(scorer, _note)
+            )
     if destination:
         _print(f"Scored {plural(rows, 'row')}.")
 

@@ -27,10 +27,12 @@ if TYPE_CHECKING:
 FILE_OPTIONS = ("header", "decimal", "encoding", "sheet", "separator", "dayfirst")
 
 
-def load(path: str | os.PathLike[str], **hints: Any) -> "Loaded":
-    """Read a file of any supported format. The keywords are the fields of `Hints`."""
+def load(
+    path: str | os.PathLike[str], client: Any = None, *, may_spread: bool = False, **hints: Any
+) -> "Loaded":
+    """Do `open_file`, with the fields of `Hints` as keywords."""
     require("polars", "files")
     from .formats import open_file
     from .loaded import Hints
 
-    return open_file(os.fspath(path), Hints(**hints))
+    return open_file(os.fspath(path), Hints(**hints), client, may_spread)

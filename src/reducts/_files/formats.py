@@ -1,43 +1,60 @@
 """Choosing the reader for a file, by the ending of its name and, for text, by how it starts."""
 
 import gzip
-import io
-import json
 import re
 import zlib
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from .._table.text.reading import Reading
+from .._table.placement import Client
 from .arff import read_arff
 from .delimited import read_delimited
 from .encodings import find_encoding
+from .folders import Folder, is_folder, open_folder
 from .isf import read_isf
 from .limits import gunzip
-from .loaded import Hints, Loaded, columns_of
+from .loaded import Hints, Loaded
+from .parquet import PARQUET_ENDINGS, read_parquet
 from .workbook import read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TEXT = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".isf", "")
+_ALWAYS_IN_MEMORY = 1 << 28
+"""A folder that needs at most this many bytes is read without asking how much memory there is."""
 _ARFF = re.compile(r"(?i)(\s*%.*\n)*\s*@(relation|attribute)\s")
 _FAULTS = ValueError, LookupError, EOFError, gzip.BadGzipFile, zlib.error, pl.exceptions.PolarsError
 """The errors that mean that a file is malformed. They are raised again with the file's name."""
 
 
-def open_file(name: str, hints: Hints) -> Loaded:
-    loaded = _open_by_ending(name, hints)
+def open_file(name: str, hints: Hints, client: Client = None, may_spread: bool = False) -> Loaded:
+    """Open a file or a folder. If `may_spread`, a folder may go to a cluster, such as `client`."""
+    if client is not None and not is_folder(name) and not name.lower().endswith(PARQUET_ENDINGS):
+        raise ValueError(f"only Parquet files can be read on a cluster, and {name} is none")
+    if client is None and not is_folder(name):
+        loaded = _open_by_ending(name, hints)
+    else:
+        loaded = _load_folder(open_folder(name), client, may_spread)
     return replace(loaded, reading=hints.applied_to(loaded.reading))
+
+
+def _load_folder(folder: Folder, client: Client, may_spread: bool) -> Loaded:
+    if client is None and (not may_spread or folder.bytes_in_memory <= _ALWAYS_IN_MEMORY):
+        return folder.read()
+    from .._cluster.folders import fits_in_memory, on_a_cluster
+
+    return (
+        folder.read() if client is None and fits_in_memory(folder) else on_a_cluster(folder, client)
+    )
 
 
 def _open_by_ending(name: str, hints: Hints) -> Loaded:
     path = Path(name).expanduser()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
-        if suffix in (".parquet", ".pq"):
-            return _read_parquet(path)
+        if suffix in PARQUET_ENDINGS:
+            return read_parquet(path)
         if suffix in _WORKBOOKS:
             return read_workbook(path, hints)
         if suffix not in _TEXT:
@@ -71,25 +88,3 @@ def _decoded_text(path: Path, hints: Hints) -> tuple[str, str]:
     text = data.decode(encoding := hints.encoding or find_encoding(data, hints.schema))
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     return text.removeprefix("\ufeff").removesuffix("\x1a"), encoding
-
-
-def _read_parquet(path: Path) -> Loaded:
-    data = path.read_bytes()
-    frame = pl.read_parquet(io.BytesIO(data))
-    described = json.loads(pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", "{}"))
-    # Only pandas' metadata says which numbers were categories. Their order is not stored.
-    categorical = [
-        c["field_name"] for c in described.get("columns", []) if c["pandas_type"] == "categorical"
-    ]
-    frame = frame.with_columns(pl.col(categorical).cast(pl.String).cast(pl.Categorical))
-    # pandas stores its index after the columns, where it would pass for the decision.
-    index = [name for name in described.get("index_columns", []) if isinstance(name, str)]
-    columns = [name for name in frame.columns if name not in index]
-    return Loaded(
-        frame,
-        partial(columns_of, frame),
-        Reading(),
-        columns[-1:] if index else (),
-        {"ignore": index},
-        row_names=index,
-    )

@@ -7,6 +7,7 @@ import polars as pl
 
 from .._backend.base import Array
 from .._table.new_rows.schema import Schema
+from .._table.placement import LazyFrames
 from .._table.source import Source
 from .._table.text.reading import Reading
 
@@ -38,7 +39,7 @@ class Hints:
 class Loaded:
     """The contents of a file, with what the file declares about its columns."""
 
-    data: pl.DataFrame | Source
+    data: pl.DataFrame | Source | LazyFrames
     cells: Callable[[Sequence[str]], pl.DataFrame]
     """Given the names of some columns, returns them as they are spelt in the file."""
     reading: Reading = field(default_factory=Reading)
@@ -57,6 +58,8 @@ class Loaded:
     has_header: bool = True
     may_span_lines: bool = False
     """Whether quotes could have joined lines of the file into one cell."""
+    last: str | None = None
+    """The last column that the file holds, if others have been added after it."""
 
     @property
     def names(self) -> list[str]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
+from .._table.placement import LazyFrames
 from .._table.source import Source
 from .loaded import Loaded
 
@@ -59,7 +60,7 @@ def as_declared(loaded: Loaded, columns: Sequence[Declared]) -> Loaded:
         categories=frozenset(having("discrete")),
     )
     frame, left_out = loaded.data, having("meta", "ignore", "weight")
-    assert not isinstance(frame, Source)
+    assert not isinstance(frame, Source | LazyFrames)
     spelt = [name for name in having("continuous", "time") if not frame[name].dtype.is_numeric()]
     roles = {"ignore": left_out, "numeric": [name for name in spelt if name not in left_out]}
     loaded = replace(loaded, reading=reading, roles=roles, typed_by_hand=False)

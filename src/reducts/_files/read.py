@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from .._backend.progress import watched
 from .._table.columns import plural
 from .._table.options import ROW_OPTIONS, Header, NeedsOption, names_a_column
+from .._table.placement import Client, LazyFrames
 from .._table.recognition import COUNT_NAME
 from .._table.source import Source
 from .._table.table import Table, make_table
@@ -33,6 +34,7 @@ def read(
     sheet: str | int | None = None,
     separator: str | None = None,
     dayfirst: bool | None = None,
+    client: Client = None,
     **table_options: Any,
 ) -> Table:
     """Read a decision table from a file.
@@ -45,7 +47,8 @@ def read(
     ----------
     path : str or path
         A CSV, TSV, xlsx, Parquet, Weka ARFF, KEEL ``.dat``, UCI ``.data``, Orange ``.tab`` or jMAF
-        ``.isf`` file. The text formats may be gzipped.
+        ``.isf`` file. The text formats may be gzipped. Or a folder of Parquet files with the same
+        columns, or a pattern of them such as ``"2026-*.parquet"``.
     header : bool, optional
         Whether the first row of the table holds the column names. Give it where that is unclear.
     decimal : {".", ","}, optional
@@ -60,6 +63,9 @@ def read(
         The character between cells; by default it is detected.
     dayfirst : bool, optional
         Whether a date such as 01/02/2024 starts with the day. Give it where that is unclear.
+    client : dask.distributed.Client, optional
+        A cluster on which to read and keep Parquet files. Without one, a folder that fits is read
+        into memory, and a larger one goes to the current cluster or starts a local one.
     **table_options
         Keyword options of `Table`, such as `target`, `nominal` or `ignore`. They add to what the
         file declares.
@@ -70,7 +76,10 @@ def read(
         The encoded table. Print it to see how the file was understood.
     """
     layout = {"header": header, "encoding": encoding, "sheet": sheet, "separator": separator}
-    return as_table(load(path, decimal=decimal, dayfirst=dayfirst, **layout), table_options)
+    return as_table(
+        load(path, client, may_spread=True, decimal=decimal, dayfirst=dayfirst, **layout),
+        table_options,
+    )
 
 
 def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
@@ -89,9 +98,8 @@ def as_table(loaded: "Loaded", table_options: Mapping[str, Any]) -> Table:
         options = _with_own_weights(options, loaded.sample_weight)
     row_columns = [key for key in ROW_OPTIONS if names_a_column(options.get(key))]
     in_use = {header.position(options[key], key) for key in row_columns}
-    last = next(
-        (name for at, name in reversed(list(enumerate(names))) if at not in in_use), names[-1]
-    )
+    stored = names[: names.index(loaded.last) + 1] if loaded.last else names
+    last = next((name for at, name in [*enumerate(stored)][::-1] if at not in in_use), stored[-1])
     options.setdefault("target", loaded.target or last)
     if is_target_guessed and (counted := _as_frequency_table(loaded, table_options, last)):
         return counted
@@ -158,7 +166,7 @@ def _refuse_non_cases(loaded: "Loaded", verbatim: set[str], drops_unlabelled: ob
     from .summaries import refuse_footnote, refuse_summaries, refuse_swallowed_rows
 
     frame, reading = loaded.data, loaded.reading
-    assert not isinstance(frame, Source)
+    assert not isinstance(frame, Source | LazyFrames)
     if loaded.may_span_lines:
         remedy = "close the quote, or list the column in nominal"
         refuse_swallowed_rows(frame, reading.separator, verbatim, remedy)
@@ -179,7 +187,7 @@ def _with_spellings_merged(
     from .spelling import respelt
 
     frame, reading = loaded.data, loaded.reading
-    assert not isinstance(frame, Source)
+    assert not isinstance(frame, Source | LazyFrames)
     floats = [name for name in nominal if frame.schema[name].is_float()]
     if floats and not loaded.cells(floats[:1]).dtypes[0].is_float():
         frame = keep_apart(frame, floats, partial(loaded.cells, floats))

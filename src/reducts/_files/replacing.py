@@ -14,7 +14,9 @@ def check_destination(destination: Path, inputs: Iterable[Path], endings: tuple[
     Checking first saves a long search from being wasted.
     """
     destination = destination.expanduser()
-    if destination.exists() and any(destination.samefile(path.expanduser()) for path in inputs):
+    if destination.exists() and any(
+        it.exists() and destination.samefile(it) for it in map(Path.expanduser, inputs)
+    ):
         raise ValueError(f"the output {destination} is the input file: choose another name")
     if not destination.name.lower().endswith(endings):
         raise ValueError(f"the output's name must end in one of {', '.join(endings)}")
@@ -48,3 +50,22 @@ def drafted(destination: Path) -> Iterator[BinaryIO]:
         draft.replace(destination)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def drafted_folder(destination: Path) -> Iterator[Path]:
+    """Make a temporary folder that becomes the destination if the block ends without an error."""
+    destination = destination.expanduser().resolve()
+    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
+        raise ValueError(f"the output {destination} exists and is no empty folder: name a new one")
+    if not destination.parent.is_dir():
+        raise ValueError(f"the output's folder {destination.parent} does not exist")
+    (draft := destination.with_name(f".reducts-{uuid.uuid4().hex}")).mkdir()
+    try:
+        yield draft
+        if destination.exists():
+            shutil.copymode(destination, draft)
+            destination.rmdir()
+        draft.rename(destination)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
