@@ -9,6 +9,7 @@ import ctypes
 import os
 import platform
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -19,7 +20,8 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 """The numbers by which `mallopt` knows the two thresholds."""
 _KEPT_BYTES = 30 << 20
 _LOCK = threading.Lock()
-_running_tasks = 0
+_SECONDS_BETWEEN_TRIMS = 0.3
+_running_tasks, _last_trim = 0, 0.0
 
 
 @cache
@@ -43,6 +45,18 @@ def unpinned_thresholds() -> Iterator[None]:
         yield
     finally:
         _set_thresholds(-1, int(pinned), int(os.environ.get("MALLOC_MMAP_THRESHOLD_", 128 << 10)))
+        _return_free_pages()
+
+
+def _return_free_pages() -> None:
+    """Return the heap's holes to the system, now and then.
+
+    Results lie on the heap too. Without this, spilling them frees nothing, so Dask spills them all.
+    """
+    global _last_trim
+    if time.monotonic() - _last_trim > _SECONDS_BETWEEN_TRIMS:
+        _last_trim = time.monotonic()
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @cache

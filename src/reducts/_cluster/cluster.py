@@ -4,6 +4,7 @@ Scheduling, spilling to disk and retries are all left to Dask. A `Cluster` also 
 `remote` of a backend, through which the executor's `spread` runs tiles on the workers.
 """
 
+import itertools
 import operator
 import uuid
 import weakref
@@ -11,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from .._backend.allocator import unpinned_thresholds
 from .._backend.base import Array, Backend, Device, even_slices, to_host
@@ -31,6 +34,7 @@ from .._table.placement import Client
 
 Future: TypeAlias = Any
 """A `distributed.Future`. Dask is not imported until it is used."""
+_STEPS = itertools.count(1)
 
 
 @dataclass(frozen=True)
@@ -111,13 +115,15 @@ class Cluster:
             return []
         call = self.put(partial(_call, self.place, partial(work, **shared)), "call")
         calls = [call] * len(futures[0])
-        return list(self.client.map(operator.call, calls, *futures, key=work.__name__, pure=False))
+        # Later steps go first, so that each shard is finished with before it spills to disk.
+        options = {"key": work.__name__, "pure": False, "priority": next(_STEPS)}
+        return list(self.client.map(operator.call, calls, *futures, **options))
 
     def summed(
         self, work: Callable[..., Array], *futures: Sequence[Future], **shared: object
     ) -> Array:
         """Add up the results of `map`."""
-        return sum(self.results(self.map(work, *futures, **shared)))
+        return total(self.results(self.map(work, *futures, **shared)))
 
     def unpack(self, futures: list[Future], items: int) -> list[list[Future]]:
         """Split results that each hold `items` items, so that each item can travel on its own.
@@ -129,7 +135,9 @@ class Cluster:
         while futures:
             whole = [futures.pop(0)] * items
             parts.append(
-                self.client.map(operator.getitem, whole, range(items), pure=False, priority=10)
+                self.client.map(
+                    operator.getitem, whole, range(items), pure=False, priority=next(_STEPS)
+                )
             )
         return [[part[item] for part in parts] for item in range(items)]
 
@@ -160,6 +168,15 @@ class Cluster:
         replicas = [self._replicas[id(data)]] * len(parts)
         for found in self.results(self.map(_run_tiles, replicas, bundles, tile_work=work)):
             yield from found
+
+
+def total(tables: Iterable[Array]) -> Array:
+    """Add up tables of counts as int64, though they may have come in a narrower type."""
+    tables = iter(tables)
+    found = np.array(next(tables), np.int64)
+    for table in tables:
+        found += table
+    return found
 
 
 def open_cluster(client: Client, backend: BackendName, device: Device) -> Cluster:

@@ -42,13 +42,15 @@ class Role:
     """If this is set, all levels are needed, and more than so many are refused."""
     cuts: Sequence[float] = ()
     """A level is kept from each of the bins between these."""
+    keeps_values: bool = False
+    """Whether it is known to be no identifier, though it is named like one."""
 
     @staticmethod
-    def of(at: int, options: Options, most_levels: int) -> "Role":
+    def of(at: int, options: Options) -> "Role":
         is_exact = options.is_category(at) or at in options.order
         how = options.binnings.get(at) if at in options.decisions else None
         cuts = how if isinstance(how, tuple) else ()
-        return Role(options.header.names[at], most_levels or MOST_LEVELS * is_exact, cuts)
+        return Role(options.header.names[at], MOST_LEVELS * is_exact, cuts, at in options.named)
 
 
 def digest_of(column: Column, role: Role) -> Digest:

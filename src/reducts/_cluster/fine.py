@@ -5,7 +5,6 @@ A fine column has too many levels to gather, so its rows have no codes until it 
 value, its *top*.
 """
 
-from collections import ChainMap
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,16 +12,11 @@ import numpy as np
 from .._backend.base import HOST, Array, Backend, slices, to_host
 from .._backend.sorting import sort_with_order, unsort
 from .._backend.tuning import FEW_CODES, PACKED_AT_ONCE
-from .._table.columns import Column
+from .._table.columns import Column, Kind
 from .._table.cuts.bins import Bins, apply_bins, numbers_of
 from .._table.partition import count_by_class
-from .ranking import Raw, without_gaps
+from .ranking import without_gaps
 from .shards import Rows
-
-
-def raw_values(rows: Rows, raw: Raw) -> Raw:
-    """Return all raw values of a shard: those that were set aside, and those found to be fine."""
-    return ChainMap(dict(raw), dict(rows.values or {}))
 
 
 def cells_by_tops(values: Array, tops: Array) -> Array:
@@ -50,54 +44,55 @@ def cells_by_tops(values: Array, tops: Array) -> Array:
 def binned(
     on: Backend,
     rows: Rows,
-    raw: Raw,
+    coded: list[int],
     sizes: list[int],
     bins: Mapping[int, Bins],
     fine: Mapping[int, int],
     width: int,
 ) -> Rows:
-    """Move a shard to the worker's backend, and cut its measurements into bins.
+    """Move a shard to the worker's backend with all attributes, and cut its measurements into bins.
 
-    `fine` maps the attributes that are cut by their raw values to their positions.
+    `fine` maps those that are cut by their raw values to their positions. Any other attribute that
+    is not `coded` gets zeros.
     """
-    coarse = {attribute: own for attribute, own in bins.items() if attribute not in fine}
-    # Fine columns are filled in below. Until then each counts as a single bin.
-    whole = dict.fromkeys(fine, Bins("", [], []))
-    if coarse or rows.codes.dtype != HOST.code_dtype(width):
-        codes = apply_bins(on, on.adopt(rows.codes), sizes, coarse | whole, width)
-    else:
-        codes = on.xp.asarray(on.adopt(rows.codes), copy=True if fine else None)
+    # A fine column that has codes too counts as a single bin, until it is filled in below.
+    own = {i: Bins("", [], []) if a in fine else bins[a] for i, a in enumerate(coded) if a in bins}
+    codes = known = apply_bins(on, on.adopt(rows.codes), [sizes[a] for a in coded], own, width)
+    if len(coded) < len(sizes):
+        codes = on.full((len(sizes), known.shape[1]), 0, on.code_dtype(width))
+        for index, attribute in enumerate(coded):
+            codes[attribute, :] = on.cast(known[index, :], codes.dtype)
     for attribute, at in fine.items():
-        values, own = raw_values(rows, raw)[at], bins[attribute]
-        if own.tops is None:
-            numbers = numbers_of(
-                Column(values, len(values), "time" if values.dtype.kind in "mM" else "fractional")
-            )
-            cells = np.where(np.isnan(numbers), len(own.cuts) + 1, own.of_numbers(numbers))
-        else:
-            cells = cells_by_tops(values, own.tops)
-        codes[attribute, :] = on.cast(on.adopt(cells), codes.dtype)
+        codes[attribute, :] = on.cast(
+            on.adopt(_bin_numbers(rows.values[at], bins[attribute])), codes.dtype
+        )
     return Rows(codes, on.adopt(rows.labels), rows.cases.each(on.adopt))
 
 
-def count_on_grids(
-    _: Backend, rows: Rows, raw: Raw, grids: Mapping[int, Array], classes: int
-) -> Array:
+def _bin_numbers(values: Array, bins: Bins) -> Array:
+    if bins.tops is not None:
+        return cells_by_tops(values, bins.tops)
+    kind: Kind = "time" if values.dtype.kind in "mM" else "fractional"
+    numbers = numbers_of(Column(values, len(values), kind))
+    return np.where(np.isnan(numbers), len(bins.cuts) + 1, bins.of_numbers(numbers))
+
+
+def count_on_grids(_: Backend, rows: Rows, grids: Mapping[int, Array], classes: int) -> Array:
     """Weigh the rows by class and cell, for the grids by position, whose cells lie end to end."""
     labels, weights, tables = to_host(rows.labels), rows.cases.each(to_host).weights, []
     for at, grid in grids.items():
-        cells = HOST.wide(cells_by_tops(raw_values(rows, raw)[at], grid))
+        cells = HOST.wide(cells_by_tops(rows.values[at], grid))
         tables.append(count_by_class(HOST, cells, len(grid) + 2, labels, classes, weights)[:, :-1])
     return np.concat(tables, axis=1).astype(np.uint32)
 
 
 def values_in_cells(
-    _: Backend, rows: Rows, raw: Raw, wanted: Mapping[int, tuple[Array, Array]]
+    _: Backend, rows: Rows, wanted: Mapping[int, tuple[Array, Array]]
 ) -> list[Array]:
     """For each position, with a grid and some of its cells, the distinct values in those cells."""
     found = []
     for at, (grid, cells) in wanted.items():
-        values = without_gaps(raw_values(rows, raw)[at])
+        values = without_gaps(rows.values[at])
         # Only the tops on either side of those cells matter.
         places = np.intersect1d([*(cells - 1), *cells], HOST.arange(len(grid)))
         is_wanted = np.isin(np.append(0, places + 1), cells)

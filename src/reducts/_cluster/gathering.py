@@ -10,16 +10,14 @@ from .._backend.base import HOST, Array, Backend, to_host
 from .._table.cases import Cases
 from .._table.columns import Column, Ranks, stack
 from .._table.cuts.grid import levels_at
-from .._table.encoded import Encoded, as_source
+from .._table.encoded import Encoded
 from .._table.encoder import Encoder
 from .._table.excerpts import excerpt_from
 from .._table.numbers import rank_numbers, rank_times
 from .._table.samples import cases_at
 from .._table.source import Source
 from .cluster import Cluster
-from .fine import raw_values
-from .partitions import Partitioned
-from .ranking import Raw
+from .partitions import Partitioned, coded_attributes
 from .shards import Rows
 
 
@@ -30,16 +28,16 @@ def gathered(cluster: Cluster, table: Partitioned, samples: Sequence[Array | Non
         tuple(it if it is None else it[slice(*it.searchsorted(span))] - span[0] for it in samples)
         for span in edges
     ]
-    pieces = cluster.results(cluster.map(_sample, table.shards, table.raw, own))
+    pieces = cluster.results(cluster.map(_sample, table.shards, own))
     return [_joined(parts) for parts in zip(*pieces, strict=True)]
 
 
-def _sample(_: Backend, rows: Rows, raw: Raw, samples: Sequence[Array | None]) -> list[Rows]:
+def _sample(_: Backend, rows: Rows, samples: Sequence[Array | None]) -> list[Rows]:
     codes, labels, found = to_host(rows.codes), to_host(rows.labels), []
     for places in samples:
         cases = rows.cases.each(to_host)
         kept, cases = (slice(None), cases) if places is None else cases_at(HOST, cases, places)
-        values = {at: column[kept] for at, column in raw_values(rows, raw).items()}
+        values = {at: column[kept] for at, column in rows.values.items()}
         found.append(Rows(codes[:, kept], labels[kept], cases, values=values))
     return found
 
@@ -55,21 +53,19 @@ def _joined(parts: Sequence[Rows]) -> Rows:
         return np.concat([HOST.full(len(own), 1) if it is None else it for it, own in sides])
 
     vectors = map(vector, zip(*map(astuple, cases), strict=True))
-    shared = set.intersection(*map(set, values))
-    columns = {at: np.concat([own[at] for own in values]) for at in shared}
+    columns = {at: np.concat([own[at] for own in values]) for at in values[0]}
     return Rows(np.concat(codes, axis=1), np.concat(labels), Cases(*vectors), values=columns)
 
 
 def as_table(on: Backend, encoder: Encoder, rows: Rows) -> Encoded:
     """Make a table in memory of gathered rows. It equals the excerpt of one that was in memory."""
-    values, cases = rows.values or {}, rows.cases
+    values, cases = rows.values, rows.cases
+    codes = dict(zip(coded_attributes(encoder), rows.codes, strict=True))
     attributes = [
-        _ranked_with_extremes(on, values[at], column)
-        if attribute in encoder.fine
-        else Ranks(on, rows.codes[attribute : attribute + 1], [column])
-        for attribute, (at, column) in enumerate(
-            zip(encoder.attributes, encoder.columns, strict=True)
-        )
+        _ranked_with_extremes(on, values[encoder.attributes[a]], column)
+        if a in encoder.fine
+        else Ranks(on, codes[a][None, :], [column])
+        for a, column in enumerate(encoder.columns)
     ]
     classes = Ranks(on, rows.labels[None, :], [encoder.decision])
     if encoder.has_fine_decision:
@@ -92,24 +88,23 @@ def _ranked_with_extremes(on: Backend, values: Array, column: Column) -> Ranks:
     return Ranks(on, ranks.codes[:, : len(values)], [column])
 
 
-def on_rows(
-    on: Backend, rows: Rows, raw: Raw, encoder: Encoder, task: Callable[..., Array]
-) -> Array:
+def on_rows(on: Backend, rows: Rows, encoder: Encoder, task: Callable[..., Array]) -> Array:
     """Return ``task(on, source, labels, weights)`` for a shard, offered as a source of new rows."""
-    values = raw_values(rows, raw)
-    own = replace(encoder, rows=rows.labels.shape[0], identifiers=[])
-    source = as_source(Encoded(own, rows.codes, rows.labels, ()))
-    fine = {a: values[encoder.attributes[a]] for a in encoder.fine}
+    fine = {attribute: rows.values[encoder.attributes[attribute]] for attribute in encoder.fine}
+    slots = {attribute: slot for slot, attribute in enumerate(coded_attributes(encoder))}
 
-    def rank(on: Backend, positions: Sequence[int]) -> Ranks:
-        parts = (
-            _ranked(on, fine[a], encoder.columns[a]) if a in fine else source.rank(on, [a])
-            for a in positions
-        )
-        return stack(on, parts, len(positions))
+    def column(on: Backend, attribute: int) -> Ranks:
+        own = encoder.columns[attribute]
+        if attribute in fine:
+            return _ranked(on, fine[attribute], own)
+        return Ranks(on, on.adopt(rows.codes[slots[attribute], :])[None, :], [own])
+
+    def rank(on: Backend, attributes: Sequence[int]) -> Ranks:
+        return stack(on, (column(on, attribute) for attribute in attributes), len(attributes))
 
     def numbers(attribute: int) -> Array | None:
         return fine.get(attribute) if encoder.columns[attribute].is_numeric else None
 
-    offered: Source = replace(source, rank=rank, numbers=numbers)
-    return task(on, offered, to_host(rows.labels), rows.cases.each(to_host).weights)
+    names, reading = list(encoder.names(encoder.everything)), encoder.options.reading
+    source = Source(None, names, rows.labels.shape[0], rank, None, names, numbers, reading)
+    return task(on, source, to_host(rows.labels), rows.cases.each(to_host).weights)

@@ -22,7 +22,7 @@ from .._backend.choice import computing, require
 from .._backend.progress import announce
 from .._backend.tallies import count
 from .._table.cases import Cases
-from .._table.columns import MOST_COARSE_LEVELS, Column, Ranks, Recoding, stack
+from .._table.columns import MOST_COARSE_LEVELS, Column, Recoding
 from .._table.encoded import Stored, interpret_decision, refuse_doubt
 from .._table.encoder import Encoder, conform, fit, interpret, with_decision
 from .._table.inputs import check_lengths
@@ -33,7 +33,7 @@ from .._table.recognition import find_groups, holds_dates
 from .._table.roles import ID_NAME, counts_by_one
 from .._table.source import default_names, distinct_names
 from .._table.text.reading import Reading
-from .cluster import Cluster, Future
+from .cluster import Cluster, Future, total
 from .digests import (
     MOST_GROUPS,
     MOST_LEVELS,
@@ -44,7 +44,7 @@ from .digests import (
     merged,
     too_many_levels,
 )
-from .ranking import PLACEHOLDER, Ranked, rank_partition, signs_of, values_of
+from .ranking import Ranked, Signs, rank_partition, signs_of_text, values_of
 from .shards import Rows
 from .weights import with_cases
 
@@ -57,9 +57,9 @@ class Partitioned(Stored):
 
     client: Client
     shards: list[Future]
-    """Each future gives the `Rows` of one shard."""
-    raw: list[Future]
-    """Each gives the `Raw` values that a shard set aside. They spill without its codes."""
+    """Each future gives the `Rows` of one shard, with codes only for the attributes `coded`."""
+    by_class: list[Future]
+    """Each gives a shard's weight in each class, and below that its cases."""
     sizes: list[int]
     """The number of rows in each shard."""
     cases: list[int]
@@ -73,11 +73,19 @@ class Partitioned(Stored):
     def class_cases(self, on: Backend) -> list[int]:
         return self._by_class(on)[1]
 
+    @property
+    def coded(self) -> list[int]:
+        return coded_attributes(self.encoder)
+
     def _by_class(self, on: Backend) -> list[list[int]]:
-        cluster, classes = on.remote, self.encoder.decision.size
+        cluster = on.remote
         assert isinstance(cluster, Cluster)
-        count_them = partial(cluster.summed, _count_labels, self.shards, classes=classes)
-        return list(self.once("by class", lambda: fetch(count_them())))
+        return list(self.once("by class", lambda: fetch(total(cluster.results(self.by_class)))))
+
+
+def coded_attributes(encoder: Encoder) -> list[int]:
+    """Return the attributes whose levels are all known, so that their rows have codes."""
+    return [attribute for attribute, column in enumerate(encoder.columns) if not column.distinct]
 
 
 def encode_partitions(cluster: Cluster, X: Any, y: Array, **given: Any) -> Partitioned:
@@ -104,21 +112,25 @@ def encode_partitions(cluster: Cluster, X: Any, y: Array, **given: Any) -> Parti
 
 
 def _encoded(
-    cluster: Cluster, options: Options, inputs: Mapping[str, list[Future]], exact: Mapping[int, int]
+    cluster: Cluster,
+    options: Options,
+    inputs: Mapping[str, list[Future]],
+    known: Mapping[int, Role],
 ) -> Partitioned:
-    """Encode delayed partitions. `exact` holds the most levels of columns that need them all."""
+    """Encode delayed partitions. `known` holds the roles that an earlier attempt has shown."""
     announce("reading")
-    roles = _roles(options, exact)
+    roles = _roles(options, known)
     # Reading a partition and ranking it are one graph, so that the frames never pile up.
     rank = require("dask", "dask").delayed(partial(rank_partition, options, roles), name="rank")
     tasks = [
         rank(**dict(zip(inputs, own, strict=True))) for own in zip(*inputs.values(), strict=True)
     ]
-    ranked, raw, digests, lengths = cluster.unpack(cluster.client.compute(tasks), 4)
+    ranked, digests, lengths, signs = cluster.unpack(cluster.client.compute(tasks), 4)
     digests = _merged_on(cluster, digests, roles)
     sizes, dropped = zip(*cluster.results(lengths), strict=True)
     check_lengths(rows := sum(sizes), None)
-    ranked, raw = (list(compress(futures, sizes)) for futures in (ranked, raw))
+    ranked, signs = (list(compress(futures, sizes)) for futures in (ranked, signs))
+    by_column = list(zip(*cluster.results(signs), strict=True))
     announce("encoding")
     levels = list(map(finished, *cluster.results(digests)))
     columns = [
@@ -126,28 +138,50 @@ def _encoded(
         for it, at in zip(levels, options.candidates, strict=False)
     ]
     classes, *others = levels[len(columns) :]
-    columns, dates = _with_signs(cluster, ranked, columns, options, rows)
+    read = {
+        index: KnownColumn(roles[index].name, column)
+        for index, column in enumerate(columns)
+        if levels[index].kind == "text"
+        and not column.distinct
+        and _needs_signs(column, roles[index])
+    }
+    found = cluster.results(cluster.map(signs_of_text, ranked, wanted=read)) if read else ()
+    for index, own in zip(read, zip(*found, strict=True), strict=True):
+        by_column[index] = own
+    columns, dates = _with_signs(columns, by_column, roles, rows)
     encoder = fit(options, columns, rows, sum(dropped))
-    if lacking := _lacking_levels(encoder, levels, columns):
-        del ranked, raw
-        return _encoded(cluster, options, inputs, {**exact, **lacking})
+    if lacking := _corrected_roles(encoder, levels, columns, by_column):
+        del ranked
+        return _encoded(cluster, options, inputs, {**known, **lacking})
     if dates is not None:
-        encoder = replace(encoder, recognised={"dates": options.candidates[dates[0]]})
+        encoder = replace(encoder, recognised={"dates": options.candidates[dates]})
     row_levels = dict(zip(options.row_columns, others, strict=True))
     encoder, cases, totals = with_cases(cluster, ranked, encoder, row_levels)
     encoder, recoding = _with_decision(cluster, ranked, cases, encoder, classes)
-    shared = {"encoder": encoder, "classes": classes, "recoding": recoding, "dates": dates}
+    shared = {
+        "encoder": encoder,
+        "classes": classes,
+        "recoding": recoding,
+        "dates": None if dates is None else KnownColumn(roles[dates].name, columns[dates]),
+    }
     shards = cluster.map(_conform, ranked, cases, candidates=options.candidates, **shared)
     filled = [size for size in sizes if size]
-    return Partitioned(encoder, cluster.client, shards, raw, filled, totals or filled)
+    return Partitioned(
+        encoder,
+        cluster.client,
+        shards,
+        class_counts(cluster, shards, encoder),
+        filled,
+        totals or filled,
+    )
 
 
-def _roles(options: Options, exact: Mapping[int, int]) -> list[Role]:
+def _roles(options: Options, known: Mapping[int, Role]) -> list[Role]:
     """Return the role of each candidate, then of the decision, and then of each row column."""
     limits = {"counts": MOST_LEVELS, "groups": MOST_GROUPS, "sample_weight": 0}
-    decision = Role.of(options.decisions[0], options, 0)
+    decision = Role.of(options.decisions[0], options)
     return [
-        *(Role.of(at, options, exact.get(at, 0)) for at in options.candidates),
+        *(known.get(at) or Role.of(at, options) for at in options.candidates),
         decision if len(options.decisions) == 1 else Role(options.target, MOST_LEVELS),
         *(Role(option, limits[option]) for option in options.row_columns),
     ]
@@ -172,52 +206,48 @@ def _interpreted(column: Column, at: int, rows: int, options: Options) -> Column
     return found.column._replace(distinct=column.distinct) if found else column
 
 
+def _needs_signs(column: Column, role: Role) -> bool:
+    return column.kind in ("whole", "time") or bool(ID_NAME.fullmatch(role.name))
+
+
 def _with_signs(
-    cluster: Cluster, ranked: list[Future], columns: list[Column], options: Options, rows: int
-) -> tuple[list[Column], tuple[int, KnownColumn] | None]:
-    """Do what `with_signs_of_identifiers` and `find_dates` do for a table in memory."""
-    names = [options.header.names[at] for at in options.candidates]
-    wanted = {
-        index: KnownColumn(name, column)
-        for index, (name, column) in enumerate(zip(names, columns, strict=True))
-        if column.kind == "time"
-        or (column.kind == "whole" and (column.distinct or column.size == rows))
-        or (column.has_missing and ID_NAME.fullmatch(name))
-    }
-    columns, dates = list(columns), None
-    found = cluster.results(cluster.map(signs_of, ranked, wanted=wanted)) if wanted else ()
-    for index, signs in zip(wanted, zip(*found, strict=True), strict=True):
-        column, trend = columns[index], joined_trend([it.trend for it in signs])
-        if ID_NAME.fullmatch(names[index]):
-            column = column._replace(gaps=sum(it.gaps for it in signs))
+    columns: list[Column], signs: Sequence[Sequence[Signs]], roles: Sequence[Role], rows: int
+) -> tuple[list[Column], int | None]:
+    """Do what `with_signs_of_identifiers` and `find_dates` do, from the signs of each partition."""
+    found, dates = [], list[int]()
+    for index, (column, own) in enumerate(zip(columns, signs, strict=True)):
+        trend = joined_trend([it.trend for it in own]) if column.kind in ("whole", "time") else None
+        if ID_NAME.fullmatch(roles[index].name):
+            column = column._replace(gaps=sum(it.gaps for it in own))
         if trend and not trend.repeats:
             is_serial = column.kind == "time" or counts_by_one(trend.unit_steps, rows)
             column = column._replace(is_serial=is_serial, distinct=column.distinct and rows)
-        if trend and dates is None and holds_dates(column):
-            dates = index, wanted[index]
-        columns[index] = column
-    return columns, dates
+        dates += [index] if trend and holds_dates(column) else []
+        found.append(column)
+    return found, min(dates, default=None)
 
 
-def _lacking_levels(
-    encoder: Encoder, levels: list[Column], columns: list[Column]
-) -> dict[int, int]:
-    """Return the columns of which only a digest came, though all their levels are needed.
-
-    Each is given by its position, with the most levels that it may have.
-    """
-    options, lacking = encoder.options, {}
+def _corrected_roles(
+    encoder: Encoder, levels: list[Column], columns: list[Column], signs: Sequence[Sequence[Signs]]
+) -> dict[int, Role]:
+    """Return by position the roles of the columns of which the workers kept too little."""
+    options, roles = encoder.options, {}
     groups = find_groups(encoder, encoder.rows)
-    for at, digest, column in zip(options.candidates, levels, columns, strict=False):
-        is_groups = groups is not None and encoder.attributes[groups] == at
-        is_settled = digest.is_fine or (
+    for at, digest, column, own in zip(options.candidates, levels, columns, signs, strict=False):
+        role = Role.of(at, options)
+        if not column.distinct or (
             at in encoder.identifiers and column.distinct > MOST_COARSE_LEVELS
-        )
-        if digest.distinct and (is_groups or not is_settled):
-            lacking[at] = MOST_GROUPS if is_groups else MOST_LEVELS
-            if column.distinct > 1.1 * lacking[at]:
-                raise too_many_levels(Role(options.header.names[at], lacking[at]))
-    return lacking
+        ):
+            continue
+        if groups is not None and encoder.attributes[groups] == at:
+            roles[at] = replace(role, most_levels=MOST_GROUPS)
+        elif not digest.is_fine:
+            roles[at] = replace(role, most_levels=MOST_LEVELS)
+        elif any(it.is_dropped for it in own):
+            roles[at] = replace(role, keeps_values=True)
+        if at in roles and column.distinct > 1.1 * roles[at].most_levels > 0:
+            raise too_many_levels(roles[at])
+    return roles
 
 
 def _with_decision(
@@ -278,8 +308,13 @@ def _count_classes(
 ) -> Array:
     """Weigh one partition's rows in each of the common `classes`."""
     with computing(near=ranked.codes[0]) as on:
-        own = conform(ranked.on(on)[1], [classes]).recoded([recoding])
+        own = conform(ranked.on(on)[0], [classes]).recoded([recoding])
         return to_host(count(on, own.codes, own.columns[0].width, cases.weights))
+
+
+def class_counts(cluster: Cluster, shards: list[Future], encoder: Encoder) -> list[Future]:
+    """Start counting the classes now, while the shards are still in the workers' memory."""
+    return cluster.map(_count_labels, shards, classes=encoder.decision.size)
 
 
 def _count_labels(on: Backend, rows: Rows, classes: int) -> Array:
@@ -298,34 +333,31 @@ def _conform(
     candidates: list[int],
     classes: Column,
     recoding: Recoding | None,
-    dates: tuple[int, KnownColumn] | None,
+    dates: KnownColumn | None,
 ) -> Rows:
     """Recode one partition from its own levels to the encoder's, and return it as a shard."""
+    fine = {encoder.attributes[attribute]: encoder.known(attribute) for attribute in encoder.fine}
+    fine |= {encoder.recognised["dates"]: dates} if dates else {}
     with computing(near=ranked.codes[0]) as on:
-        ranks, own_classes, _others = ranked.on(on)
-        values = {}
-        if dates and dates[0] not in ranked.signs:
-            own = ranks.select([dates[0]])
-            own = own.recoded([dates[1].read(own, 0, Reading())])
-            values[candidates[dates[0]]] = values_of(own, 0, dates[1].column)
-        slots = [bisect_left(candidates, at) for at in encoder.attributes]
-        ranks = encoder.read_like(ranks.select(slots), Reading())
-        for attribute in (it for it in encoder.fine if slots[it] not in ranked.signs):
-            values[encoder.attributes[attribute]] = values_of(
-                ranks, attribute, encoder.columns[attribute]
+        own_classes, rows = ranked.on(on)[0], ranked.codes[0].shape[1]
+        values = {
+            at: ranked.raw[at]
+            if at in ranked.raw
+            else values_of(ranked.read(on, bisect_left(candidates, at), known), 0, known.column)
+            for at, known in fine.items()
+        }
+        codes = on.empty((0, rows), on.xp.uint8)
+        if coded := coded_attributes(encoder):
+            ranks = ranked.candidates(
+                on, [bisect_left(candidates, at) for at in encoder.positions(coded)]
             )
-        if any(column.distinct for column in encoder.columns):
-            blank = Ranks(on, on.full((1, ranks.codes.shape[1]), 0, on.xp.uint8), [PLACEHOLDER])
-            parts = (
-                blank if it.distinct else ranks.select([a]) for a, it in enumerate(encoder.columns)
+            ranks = ranks.recoded(
+                [encoder.known(a).read(ranks, i, Reading()) for i, a in enumerate(coded)]
             )
-            ranks = stack(on, parts, len(slots))
-        ranks = conform(ranks, [PLACEHOLDER if it.distinct else it for it in encoder.columns])
+            codes = conform(ranks, [encoder.columns[attribute] for attribute in coded]).codes
         if not classes.distinct:
             own_classes = conform(own_classes, [classes]).recoded([recoding])
         if encoder.has_fine_decision:
             values[encoder.options.decisions[0]] = values_of(own_classes, 0, encoder.decision)
-            return Rows(
-                ranks.codes, on.full(ranks.codes.shape[1], 0, on.xp.uint8), cases, None, values
-            )
-        return Rows(ranks.codes, encoder.labels(own_classes), cases, None, values)
+            return Rows(codes, on.full(rows, 0, on.xp.uint8), cases, values=values)
+        return Rows(codes, encoder.labels(own_classes), cases, values=values)

@@ -5,6 +5,7 @@ is a *Dask collection* (an array or data frame) whose rows are there already, or
 process and its rows are sent.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -35,9 +36,9 @@ from .._table.placement import Client, LazyFrames, count_missing, relabelled
 from .._table.recognition import never_repeat, possible_counts
 from .._table.samples import scattered
 from .cluster import Cluster, current_client, open_cluster
-from .fine import binned, count_on_grids, raw_values, values_in_cells
+from .fine import binned, count_on_grids, values_in_cells
 from .gathering import as_table, gathered, on_rows
-from .partitions import Partitioned, encode_partitions
+from .partitions import Partitioned, class_counts, encode_partitions
 from .sharded import Sharded
 from .shards import Rows, Shape, Shards, cut_into_shards
 from .strata import ShardedStrata, coarsened_shards
@@ -168,9 +169,7 @@ class ClusterTable:
     def summed_over_rows(self, task: Callable[..., Array]) -> Array:
         announce("counting all rows")
         table = self._collection
-        return self.cluster.summed(
-            on_rows, table.shards, table.raw, encoder=table.encoder, task=task
-        )
+        return self.cluster.summed(on_rows, table.shards, encoder=table.encoder, task=task)
 
     def missing(self) -> list[int]:
         """Count the missing values of each attribute."""
@@ -194,24 +193,31 @@ class ClusterTable:
         """The `Weighing` of the continuous decision."""
         encoder, sample = self.table.encoder, self._sample
         if encoder.has_fine_decision:
-            return tallied(
-                raw_values(sample, {})[encoder.options.decisions[0]], sample.cases.weights
-            )
+            return tallied(sample.values[encoder.options.decisions[0]], sample.cases.weights)
         return encoder.decision.levels, HOST.integers(self.table.class_sizes(self.on))
 
     def relabelled(self, encoder: Encoder) -> Partitioned:
         """The table with the classes of `encoder` in place of its continuous decision."""
         shared = {"encoder": encoder, "before": self.table.encoder}
         shards = self.cluster.map(_relabel, self._collection.shards, **shared)
-        return replace(self._collection, encoder=encoder, shards=shards)
+        return replace(
+            self._collection,
+            encoder=encoder,
+            shards=shards,
+            by_class=class_counts(self.cluster, shards, encoder),
+        )
 
     # These six make it a `RowCounter`.
 
     def histogram(self, attributes: Sequence[int], layout: Keys) -> Histogram:
-        return self._binned({}).histogram(attributes, layout)
+        table = self._collection
+        widths = [table.encoder.columns[attribute].width for attribute in table.coded]
+        shape = Shape(widths, layout.classes, table.encoder.rows, table.encoder.totals)
+        slots = [bisect_left(table.coded, attribute) for attribute in attributes]
+        return Shards(self.cluster, shape, table.shards, table.sizes).histogram(slots, layout)
 
     def sampled(self, attribute: int) -> tuple[Array, Array]:
-        values = raw_values(self._sample, {})[self.table.encoder.attributes[attribute]]
+        values = self._sample.values[self.table.encoder.attributes[attribute]]
         counts, is_known = self._sample.cases.counts, values == values
         return tallied(values[is_known], None if counts is None else counts[is_known])
 
@@ -221,9 +227,7 @@ class ClusterTable:
         attributes, widest = list(grids), max(map(len, grids.values())) + 1
         for part in slices(len(grids), CLUSTER_TABLE_ENTRIES // (widest * classes)):
             own = {table.encoder.attributes[a]: grids[a] for a in attributes[part]}
-            counts = self.cluster.summed(
-                count_on_grids, table.shards, table.raw, grids=own, classes=classes
-            )
+            counts = self.cluster.summed(count_on_grids, table.shards, grids=own, classes=classes)
             edges = list(accumulate(len(grid) + 1 for grid in own.values()))
             found |= dict(zip(attributes[part], np.split(counts.T, edges[:-1]), strict=True))
 
@@ -238,7 +242,7 @@ class ClusterTable:
     def values_in(self, cells: Mapping[int, tuple[Array, Array]]) -> list[Array]:
         table = self._collection
         wanted = {table.encoder.attributes[attribute]: own for attribute, own in cells.items()}
-        found = self.cluster.map(values_in_cells, table.shards, table.raw, wanted=wanted)
+        found = self.cluster.map(values_in_cells, table.shards, wanted=wanted)
         return [np.concat(parts) for parts in zip(*self.cluster.results(found), strict=True)]
 
     def case(self) -> float:
@@ -265,11 +269,10 @@ class ClusterTable:
         """
         table, encoder, cluster = self._collection, self.table.encoder, self.cluster
         rows, widths = table.shards, binned_widths(encoder.columns, bins)
-        if bins or cluster.place.backend != "numpy":
+        if bins or cluster.place.backend != "numpy" or len(table.coded) < len(widths):
             fine = {a: encoder.attributes[a] for a in encoder.fine if a in bins}
             shared = {"sizes": [column.size for column in encoder.columns], "width": max(widths)}
-            raw = table.raw if fine else [{}] * len(rows)
-            rows = cluster.map(binned, rows, raw, bins=bins, fine=fine, **shared)
+            rows = cluster.map(binned, rows, coded=table.coded, bins=bins, fine=fine, **shared)
         shape = Shape(widths, encoder.decision.size, encoder.rows, encoder.totals)
         return Shards(cluster, shape, rows, table.sizes)
 
@@ -280,7 +283,7 @@ def _count_missing(on: Backend, rows: Rows, columns: list[Column]) -> list[int]:
 
 def _relabel(_: Backend, rows: Rows, encoder: Encoder, before: Encoder) -> Rows:
     """Give rows the classes of `encoder`, in place of the amounts that they had `before`."""
-    labels, amounts, values = rows.labels, before.decision, dict(rows.values or {})
+    labels, amounts, values = rows.labels, before.decision, dict(rows.values)
     if before.has_fine_decision:
         own = values.pop(before.options.decisions[0])
         labels, amounts = HOST.arange(len(own)), amounts._replace(levels=own, size=len(own))

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import narwhals as nw
 import numpy as np
 
+from .._backend.allocator import unpinned_thresholds
 from .._backend.base import HOST, Array, Backend, to_host
 from .._backend.choice import computing, require
 from .._backend.host import as_array
@@ -29,8 +30,8 @@ from .digests import Digest, Role, Trend, digest_of, sketch_for, trend_of
 
 Raw: TypeAlias = Mapping[int, Array]
 """The values of some columns on the host, by position. NaN and NaT are gaps."""
-PLACEHOLDER = Column((), 0, "whole", has_missing=True)
-"""Stands among a shard's codes for a column that was set aside."""
+_PLACEHOLDER = Column((), 0, "whole", has_missing=True)
+"""Stands among a partition's codes for the columns that were set aside."""
 _FIRST_ROWS = 1 << 11
 """So many rows show whether a column is likely to have very many values."""
 
@@ -40,6 +41,8 @@ class Signs(NamedTuple):
 
     trend: Trend | None
     gaps: int
+    is_dropped: bool = False
+    """Whether its raw values were not kept."""
 
 
 @dataclass(frozen=True)
@@ -50,23 +53,33 @@ class Ranked:
     columns: list[list[Column]]
     """These two lists hold the candidates, then the decision, and then each row column."""
     row_options: list[str]
-    signs: dict[int, Signs]
-    """Those of the candidates that were set aside, by their index."""
+    slots: list[int]
+    """Each candidate's row in the first codes. Those that were set aside share a placeholder."""
+    raw: Raw
 
-    def on(self, on: Backend) -> tuple[Ranks, Ranks, RowColumns]:
-        """Return the candidates, the decision and the row columns, where their codes are."""
-        parts = zip(self.codes, self.columns, strict=True)
-        ranks, classes, *others = (Ranks(on, codes, columns) for codes, columns in parts)
-        return ranks, classes, dict(zip(self.row_options, others, strict=True))
+    def on(self, on: Backend) -> tuple[Ranks, RowColumns]:
+        """Return the decision and the row columns, where their codes are."""
+        parts = zip(self.codes[1:], self.columns[1:], strict=True)
+        classes, *others = (Ranks(on, codes, columns) for codes, columns in parts)
+        return classes, dict(zip(self.row_options, others, strict=True))
+
+    def candidates(self, on: Backend, indices: Sequence[int]) -> Ranks:
+        return Ranks(on, self.codes[0], self.columns[0]).select([self.slots[i] for i in indices])
+
+    def read(self, on: Backend, index: int, known: KnownColumn) -> Ranks:
+        """Return one candidate, with its text read as that of the whole column was."""
+        own = self.candidates(on, [index])
+        return own.recoded([known.read(own, 0, Reading())])
 
 
 class Outcome(NamedTuple):
     ranked: Ranked | None
-    raw: Raw
     digests: list[Digest]
-    """In the order of the columns of `ranked`."""
+    """Of the candidates, the decision and the row columns."""
     sizes: tuple[int, int]
     """The rows that were kept, and those that were dropped for lack of a decision."""
+    signs: list[Signs]
+    """Of each candidate, as it stands before any text is read."""
 
 
 def rank_partition(
@@ -77,36 +90,33 @@ def rank_partition(
     if decision is not None and decision.rows != source.rows:
         raise ValueError("X and y are partitioned differently: repartition them, or use target")
     if not source.rows:
-        return Outcome(None, {}, [], (0, 0))
-    with computing(near=source.near) as on:
+        return Outcome(None, [], (0, 0), [])
+    with computing(near=source.near) as on, unpinned_thresholds():
         classes = _own_classes(on, source, decision, options)
         others = rank_row_columns(on, source, vectors, options)
         kept, dropped = _rows_to_keep(on, source, decision, others, options)
         if kept is not None and not len(kept):
-            return Outcome(None, {}, [], (0, dropped))
+            return Outcome(None, [], (0, dropped), [])
         aside = {
             index: found
             for index, (at, role) in enumerate(zip(options.candidates, roles, strict=False))
             if not role.most_levels and (found := _set_aside(X, at, kept, role))
         }
-        parts = [
-            _with_placeholders(on, source, options.candidates, aside),
-            classes,
-            *others.values(),
-        ]
+        ranks, slots = _other_candidates(on, source, options.candidates, aside)
+        parts = [ranks, classes, *others.values()]
         parts = parts if kept is None else [at_rows(part, on.adopt(kept)) for part in parts]
         columns = [[column.on_host() for column in part.columns] for part in parts]
-    pairs = enumerate(zip((column for own in columns for column in own), roles, strict=True))
+        signs = [
+            aside[i].signs if i in aside else _signs(parts[0], at) for i, at in enumerate(slots)
+        ]
+    every = [*(columns[0][slot] for slot in slots), *(column for (column,) in columns[1:])]
+    pairs = enumerate(zip(every, roles, strict=True))
+    raw = {options.candidates[i]: it.values for i, it in aside.items() if it.values is not None}
     return Outcome(
-        Ranked(
-            [it.codes for it in parts],
-            columns,
-            list(others),
-            {i: it.signs for i, it in aside.items()},
-        ),
-        {options.candidates[i]: it.values for i, it in aside.items() if it.values is not None},
+        Ranked([part.codes for part in parts], columns, list(others), slots, raw),
         [aside[index].digest if index in aside else digest_of(*pair) for index, pair in pairs],
         (parts[0].codes.shape[1], dropped),
+        signs,
     )
 
 
@@ -140,17 +150,16 @@ class _Aside(NamedTuple):
     signs: Signs
 
 
-def _with_placeholders(
+def _other_candidates(
     on: Backend, source: Source, candidates: list[int], aside: Mapping[int, _Aside]
-) -> Ranks:
+) -> tuple[Ranks, list[int]]:
+    """Rank the candidates that were not set aside, and return `Ranked.slots` with them."""
     others = [index for index in range(len(candidates)) if index not in aside]
     parts = [source.rank(on, [candidates[index] for index in others])] if others else []
-    if not aside:
-        return parts[0]
-    parts.append(Ranks(on, on.full((1, source.rows), 0, on.xp.uint8), [PLACEHOLDER]))
+    parts += [Ranks(on, on.full((1, source.rows), 0, on.xp.uint8), [_PLACEHOLDER])] * bool(aside)
     slot = {index: at for at, index in enumerate(others)}
     slots = [slot.get(index, len(others)) for index in range(len(candidates))]
-    return stack(on, parts, len(others) + 1).select(slots)
+    return stack(on, parts, len(others) + bool(aside)), slots
 
 
 def _set_aside(X: Any, at: int, kept: Array | None, role: Role) -> _Aside | None:
@@ -170,7 +179,7 @@ def _set_aside(X: Any, at: int, kept: Array | None, role: Role) -> _Aside | None
 def _raw(values: Array, has_zone: bool, kept: Array | None, role: Role) -> _Aside | None:
     if values.itemsize < 4 or 4 * len(np.unique_counts(values[:_FIRST_ROWS])[0]) < _FIRST_ROWS:
         return None
-    values = np.array(values) if kept is None else values[kept]
+    values = values if kept is None else values[kept]
     known = without_gaps(values)
     if len(np.unique_counts(known[: 2 * MOST_COARSE_LEVELS])[0]) <= MOST_COARSE_LEVELS:
         return None
@@ -185,7 +194,14 @@ def _raw(values: Array, has_zone: bool, kept: Array | None, role: Role) -> _Asid
     elif values.dtype.kind == "f" and (_has_fractions(some) or _has_fractions(known)):
         column = column._replace(kind="fractional")
     trend = None if gaps or column.kind == "fractional" else trend_of(values)
-    return _Aside(values, Digest(column, sketch_for(known, column, role)), Signs(trend, gaps))
+    digest, signs = Digest(column, sketch_for(known, column, role)), Signs(trend, gaps)
+    # The values of a likely identifier are dropped, to be read again if it proves to be none.
+    is_likely_identifier = digest.sketch is not None and not role.keeps_values
+    return _Aside(
+        None if is_likely_identifier else np.array(values),
+        digest,
+        signs._replace(is_dropped=is_likely_identifier),
+    )
 
 
 def _has_fractions(values: Array) -> bool:
@@ -201,14 +217,16 @@ def _text(series: Any, role: Role) -> _Aside:
 
 
 def without_gaps(values: Array) -> Array:
-    is_known = values == values
-    return values if is_known.all() else values[is_known]
+    if values.dtype.kind in "iu" or (is_known := values == values).all():
+        return values
+    return values.compress(is_known)
 
 
 def values_of(ranks: Ranks, index: int, like: Column) -> Array:
     """Return the raw values of a ranked column, which holds numbers or times like `like`."""
     column, codes = ranks.columns[index], to_host(ranks.codes[index, :])
-    gap = np.array(["NaT"], like.levels.dtype) if like.kind == "time" else np.array([np.nan], "f4")
+    is_time = like.kind == "time" and not isinstance(like.levels, tuple)
+    gap = np.array(["NaT"], like.levels.dtype) if is_time else np.array([np.nan], np.float32)
     if isinstance(column.levels, tuple):
         levels = np.array(column.levels) if column.size else gap[:0]
     else:
@@ -216,15 +234,19 @@ def values_of(ranks: Ranks, index: int, like: Column) -> Array:
     return (np.concat([levels, gap]) if column.has_missing else levels)[codes]
 
 
-def signs_of(_: Backend, ranked: Ranked, wanted: Mapping[int, KnownColumn]) -> list[Signs]:
-    """Return the signs of some candidates, which are read as the whole column was."""
+def _signs(ranks: Ranks, index: int) -> Signs:
+    column, codes = ranks.columns[index], ranks.codes[index, :]
+    if column.has_missing:
+        return Signs(None, int(ranks.on.xp.count_nonzero(codes == column.size)))
+    # The codes of the first rows usually show that there is no trend.
+    is_plain = column.kind == "whole" or (
+        column.kind == "time" and not isinstance(column.levels, tuple)
+    )
+    has_trend = is_plain and trend_of(HOST.wide(to_host(codes[:64])))
+    return Signs(trend_of(values_of(ranks, index, column)) if has_trend else None, 0)
 
-    def signs(own: Ranks, known: KnownColumn) -> Signs:
-        own = own.recoded([known.read(own, 0, Reading())])
-        gaps = int(np.count_nonzero(HOST.wide(to_host(own.codes)) == own.columns[0].size))
-        has_trend = not gaps and known.column.kind in ("whole", "time")
-        return Signs(trend_of(values_of(own, 0, known.column)) if has_trend else None, gaps)
 
+def signs_of_text(_: Backend, ranked: Ranked, wanted: Mapping[int, KnownColumn]) -> list[Signs]:
+    """Return the signs of some candidates of text, by index, once that has been read."""
     with computing(near=ranked.codes[0]) as on:
-        ranks = ranked.on(on)[0]
-        return [ranked.signs.get(i) or signs(ranks.select([i]), it) for i, it in wanted.items()]
+        return [_signs(ranked.read(on, index, known), 0) for index, known in wanted.items()]

@@ -1,17 +1,17 @@
 """The nominal measures on a table in shards. `shards` defines shards, blocks and refining.
 
-These measures are sums over *cells*, the rows of one class within a block. A block larger than a
-shard stays *spread*: its rows lie where they started, and the count tables of the shards are added
-up. There are few such blocks. Once refining makes a block smaller, its rows move into a *group* of
-whole blocks. A group is scored by the ordinary code on one worker, and the losses of the groups are
-added up. So no task needs more than two shards' worth of rows, however skewed the table.
+These measures are sums over *cells*, the rows of one class within a block. While blocks are few
+they stay *spread*: their rows lie where they started, and the count tables of the shards are added
+up. Once they are many, the rows of the small ones move into *groups* of whole blocks. A group is
+scored by the ordinary code on one worker, and the losses of the groups are added up. Large blocks
+stay spread, so no task needs more than a bounded number of rows, however skewed the table.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
-from operator import attrgetter
+from itertools import accumulate, groupby, takewhile
+from operator import attrgetter, mul
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class Sharded(Measure):
         return _Scattered(self.local, shards, loss, [], range(len(shards.shape.widths)))
 
     def loss(self, attributes: Sequence[int]) -> int:
-        return self.empty.add(attributes).loss
+        return self.empty.focus(attributes).add(attributes).loss
 
     def score(self, loss: int) -> float:
         return self.local.score(loss)
@@ -90,16 +90,38 @@ class _Scattered(State):
     def add(self, attributes: Sequence[int]) -> State:
         widths, classes = self.spread.shape.widths, self.spread.shape.classes
         attributes = [attribute for attribute in attributes if widths[attribute] > 1]
-        state, groups = self, self._refined(self.groups, attributes)
-        while attributes and state.spread_loss:
-            # Refine by as many attributes at once as keep the count table small.
-            span, used = state.spread.blocks * widths[attributes[0]], 1
-            most = CLUSTER_CELLS_PER_STEP // classes
-            while used < len(attributes) and span * widths[attributes[used]] <= most:
-                span, used = span * widths[attributes[used]], used + 1
-            state, attributes = state._split(attributes[:used], span), attributes[used:]
-            groups += self._refined(state.groups, attributes)
-        return replace(state, groups=groups)
+        if (solved := self._solved_by_a_few(attributes)) is not None:
+            return solved
+        groups = self._refined(self.groups, attributes)
+        if not attributes or not self.spread_loss:
+            return replace(self, groups=groups)
+        # Refine by as many attributes at once as keep the count table small.
+        span, used = self.spread.blocks * widths[attributes[0]], 1
+        most = CLUSTER_CELLS_PER_STEP // classes
+        while used < len(attributes) and span * widths[attributes[used]] <= most:
+            span, used = span * widths[attributes[used]], used + 1
+        first, rest = attributes[:used], attributes[used:]
+        counted = _Counted(self, first, self.spread.key_counts(first, span), groups)
+        if not rest:
+            return counted
+        done = set(first)
+        wanted = [attribute for attribute in self.wanted if attribute not in done]
+        return _joined(replace(counted, groups=[]).focus(wanted).add(rest), groups)
+
+    def _solved_by_a_few(self, attributes: Sequence[int]) -> State | None:
+        """Return the state with only the first attributes, if those leave no loss at all.
+
+        In a wide table they usually do, and then the other columns need not move.
+        """
+        shape = self.spread.shape
+        spans = accumulate((shape.widths[attribute] for attribute in attributes), mul)
+        few = attributes[
+            : 1 + sum(1 for _ in takewhile(lambda span: span < 64 * shape.rows**2, spans))
+        ]
+        if not self.spread_loss or 3 * len(few) > len(self.wanted) or len(few) >= len(attributes):
+            return None
+        state = self.focus(few).add(few)
+        return None if state.loss else state
 
     def losses(self, candidates: Sequence[int]) -> list[int]:
         spread = self.spread
@@ -136,27 +158,66 @@ class _Scattered(State):
         found = zip(groups, members, cluster.results(outcomes), strict=True)
         return [_Group(it.rows, it.carried, left, *after) for it, left, after in found if after[0]]
 
-    def _split(self, attributes: Sequence[int], span: int) -> "_Scattered":
-        """Refine the spread blocks, and move those that have become small into new groups.
 
-        The state that is returned holds only the new groups. `span` is as in `Shards.key_counts`.
-        """
-        capacity = max(self.spread.sizes)
-        table = self.spread.key_counts(attributes, span)
-        sizes = np.sum(table, axis=0)
-        losses = np.sum(self.measure.term(table, sizes), axis=0)
-        if self.measure.totals.weight != self.measure.rows:
-            sizes = self.spread.row_counts(attributes, span)
-        large = (losses > 0) & (sizes > capacity)
-        small = np.nonzero((losses > 0) & ~large)[0]
+@dataclass(frozen=True)
+class _Counted(State):
+    """A set of attributes whose spread blocks have been counted, but not yet refined or moved.
+
+    Often only its loss is wanted. Otherwise `focus` says which columns have to move.
+    """
+
+    before: _Scattered
+    attributes: Sequence[int]
+    table: Array
+    """The result of `Shards.key_counts` for those attributes."""
+    groups: list[_Group]
+    """The earlier groups, which are refined already."""
+
+    @cached_property
+    def _losses(self) -> Array:
+        return np.sum(self.before.measure.term(self.table, np.sum(self.table, axis=0)), axis=0)
+
+    @property
+    def loss(self) -> int:
+        return int(np.sum(self._losses)) + sum(group.loss for group in self.groups)
+
+    @cached_property
+    def _unfocused(self) -> _Scattered:
+        return self.focus(self.before.wanted)
+
+    def add(self, attributes: Sequence[int]) -> State:
+        return self._unfocused.add(attributes) if attributes else self
+
+    def losses(self, candidates: Sequence[int]) -> list[int]:
+        return self._unfocused.losses(candidates)
+
+    def focus(self, attributes: Sequence[int]) -> _Scattered:
+        """Refine the spread blocks, and move the small ones into groups if they are many."""
+        measure, spread, losses = self.before.measure, self.before.spread, self._losses
+        sizes, capacity = np.sum(self.table, axis=0), spread.rows_per_group(len(attributes))
+        staying = losses > 0
+        if not spread.suits_counting(int(staying.sum()), attributes):
+            if measure.totals.weight != measure.rows:
+                sizes = spread.row_counts(self.attributes, len(sizes))
+            staying &= sizes > capacity
+        small = np.nonzero((losses > 0) & ~staying)[0]
         group = prefix_sums(HOST, sizes[small])[:-1] // capacity
         moving = [small[group == number] for number in np.unique_counts(group)[0]]
-        spread, moved = self.spread.regroup(attributes, large, moving, self.wanted)
+        wanted = list(attributes)
+        spread, moved = spread.regroup(self.attributes, staying, moving, wanted)
         groups = [
-            _Group(rows, self.wanted, None, len(blocks), int(np.sum(losses[blocks])))
+            _Group(rows, wanted, None, len(blocks), int(np.sum(losses[blocks])))
             for rows, blocks in zip(moved, moving, strict=True)
         ]
-        return replace(self, spread=spread, spread_loss=int(np.sum(losses[large])), groups=groups)
+        return _Scattered(
+            measure, spread, int(np.sum(losses[staying])), self.groups + groups, wanted
+        )
+
+
+def _joined(state: State, groups: list[_Group]) -> State:
+    """Return a state with some further groups."""
+    assert isinstance(state, _Scattered | _Counted)
+    return replace(state, groups=groups + state.groups)
 
 
 def _state(on: Backend, *group: Array, shape: Shape, kind: type[CellMeasure]) -> Blocks:

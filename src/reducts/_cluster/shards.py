@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._backend.base import HOST, Array, Backend, even_slices, fetch, slices, to_host
-from .._backend.primitives import prefix_sums, take
+from .._backend.primitives import prefix_sums, take, take_cells
 from .._backend.sorting import sort_stably
 from .._backend.tallies import count
 from .._backend.tuning import CLUSTER_TABLE_ENTRIES
@@ -23,10 +23,13 @@ from .._nominal.counting import value_counts
 from .._table.cases import ONE_EACH, Cases, Totals
 from .._table.cuts.histograms import Histogram, Keys, without_gaps
 from .._table.partition import Codes, Partition, block_keys, count_by_class
-from .cluster import Cluster, Future
+from .cluster import Cluster, Future, total
 
 _LARGEST_TABLE = 1 << 26
 """The most entries in one count table."""
+_BYTES_PER_GROUP = 1 << 27
+_ENTRY_COST, _ROW_COST = 16, 8
+"""Sending and adding up a count costs as much as moving so many cells, and so does a moved row."""
 
 
 class Rows(NamedTuple):
@@ -38,8 +41,8 @@ class Rows(NamedTuple):
     cases: Cases
     blocks: Array | None = None
     """For rows that were moved, the block that each was in when it moved."""
-    values: Mapping[int, Array] | None = None
-    """The raw values of fine columns by position, other than those that were set aside at once."""
+    values: Mapping[int, Array] = {}
+    """The raw values of fine columns on the host, by position. NaN and NaT are gaps."""
 
 
 Members: TypeAlias = tuple[Array, Array]
@@ -65,12 +68,15 @@ class Shape:
 
         Without `members`, moved rows are in the blocks that they came with, and others in block 0.
         """
-        labels, cases = on.wide(on.adopt(rows.labels)), rows.cases.each(on.adopt)
+        labels, cases = on.adopt(rows.labels), rows.cases.each(on.adopt)
         codes = Codes(on, on.adopt(rows.codes), self.widths, labels, self.classes, cases)
         index, block = members or (None, rows.blocks)
         index = None if index is None else on.wide(on.adopt(index))
         label = codes.labels if index is None else take(on, codes.labels, index)
-        block = on.full(label.shape[0], 0) if block is None else on.wide(on.adopt(block))
+        dtype = on.key_dtype(blocks * self.classes)
+        block = (
+            on.full(label.shape[0], 0, dtype) if block is None else on.cast(on.adopt(block), dtype)
+        )
         return Partition(codes, index, block, label, blocks)
 
 
@@ -92,6 +98,20 @@ class Shards:
     def class_sizes(self) -> Array:
         return self.key_counts([], 1)[:, 0]
 
+    def suits_counting(self, blocks: int, attributes: Sequence[int]) -> bool:
+        """Whether count tables for so many blocks are much less to send than these columns."""
+        entries = blocks * self.shape.classes * sum(self.shape.of(attributes).widths)
+        return _ENTRY_COST * entries <= self.shape.rows // len(self.rows) * (
+            len(attributes) + _ROW_COST
+        )
+
+    def rows_per_group(self, columns: int) -> int:
+        """Few groups mean few pieces to send, but each thread needs some, and they must fit."""
+        most = min(
+            self.shape.rows // (4 * self.cluster.threads), _BYTES_PER_GROUP // (columns + 64)
+        )
+        return max(most, *self.sizes)
+
     def key_counts(self, attributes: Sequence[int], span: int) -> Array:
         """Count the rows by class and by the block that refining by `attributes` would give.
 
@@ -99,7 +119,7 @@ class Shards:
         of the attributes' widths.
         """
         _check_table(span * self.shape.classes)
-        return sum(self.cluster.results(self.map(_count_keys, attributes=attributes, span=span)))
+        return total(self.cluster.results(self.map(_count_keys, attributes=attributes, span=span)))
 
     def value_counts(self, attributes: Sequence[int]) -> Iterator[tuple[Sequence[int], Array]]:
         """Yield batches of the attributes, each with counts of shape (values, classes, blocks).
@@ -110,7 +130,7 @@ class Shards:
         _check_table(widest)
         for part in slices(len(attributes), CLUSTER_TABLE_ENTRIES // widest):
             tables = self.cluster.results(self.map(_count_values, attributes=attributes[part]))
-            yield attributes[part], sum(tables)
+            yield attributes[part], total(tables)
 
     def row_counts(self, attributes: Sequence[int], span: int) -> Array:
         """Count the rows of each block of `key_counts`, whatever their weights."""
@@ -158,9 +178,12 @@ class Shards:
         number = prefix_sums(HOST, staying)[:-1]
         for group, blocks in enumerate(moving):
             destination[blocks], number[blocks] = group, HOST.arange(len(blocks))
-        route = {"destination": destination, "number": number, "groups": len(moving)}
-        dealt = self.map(_deal, attributes=attributes, carried=carried, **route)
-        *pieces, members = self.cluster.unpack(dealt, len(moving) + 1)
+        route = {"attributes": attributes, "destination": destination, "number": number}
+        if moving:
+            dealt = self.map(_deal, carried=carried, groups=len(moving), **route)
+            *pieces, members = self.cluster.unpack(dealt, len(moving) + 1)
+        else:
+            pieces, members = [], self.map(_refined_in_place, **route)
         rest = replace(self, members=members, blocks=int(np.sum(staying)))
         return rest, self.cluster.map(_join, pieces)
 
@@ -176,9 +199,11 @@ def cut_into_shards(cluster: Cluster, codes: Codes, totals: Totals) -> Shards:
     rows = codes.labels.shape[0]
     parts = even_slices(rows, min(-(-rows // (2 * cluster.threads)), 2 * codes.on.tile))
 
+    labels = codes.on.cast(codes.labels, codes.on.code_dtype(codes.classes))
+
     def shard(part: slice) -> Future:
         cases = codes.cases.each(lambda vector: vector[part])
-        return cluster.put(Rows(codes.columns[:, part].copy(), codes.labels[part], cases))
+        return cluster.put(Rows(codes.columns[:, part].copy(), labels[part], cases))
 
     shape = Shape(codes.widths, codes.classes, rows, totals)
     return Shards(cluster, shape, list(map(shard, parts)), [it.stop - it.start for it in parts])
@@ -206,7 +231,7 @@ def _on_shard(
 
 
 def _count_values(partition: Partition, attributes: Sequence[int]) -> Array:
-    return to_host(value_counts(partition, attributes))
+    return to_host(value_counts(partition, attributes)).astype(np.uint32)
 
 
 def _count_keys(partition: Partition, attributes: Sequence[int], span: int) -> Array:
@@ -217,6 +242,18 @@ def _count_keys(partition: Partition, attributes: Sequence[int], span: int) -> A
 
 def _count_rows(partition: Partition, attributes: Sequence[int], span: int) -> Array:
     return to_host(count(partition.codes.on, block_keys(partition, attributes), span))
+
+
+def _refined_in_place(
+    partition: Partition, attributes: Sequence[int], destination: Array, number: Array
+) -> Members:
+    """Do what `_deal` does if no block moves, so that the destination of those that stay is 0."""
+    on, keys, rows = partition.codes.on, block_keys(partition, attributes), partition.rows
+    block = take(on, on.cast(on.adopt(number), on.code_dtype(len(number))), keys)
+    if not bool(on.xp.all(stays := take(on, on.adopt(destination == 0), keys))):
+        kept = on.xp.nonzero(stays)[0]
+        rows, block = partition.positions(kept), take(on, block, kept)
+    return None if rows is None else on.cast(rows, on.xp.int32), block
 
 
 def _deal(
@@ -236,7 +273,7 @@ def _deal(
     where, order = sort_stably(on, take(on, on.adopt(destination), keys), groups + 2)
     edges = fetch(xp.searchsorted(where, on.arange(groups + 2)))
     index, block = partition.positions(order), take(on, on.adopt(number), take(on, keys, order))
-    columns = take(on, codes.columns, on.integers(carried))
+    wanted = on.integers(carried)
     labels = xp.astype(codes.labels, on.code_dtype(codes.classes))
     index, block = on.cast(index, xp.int32), on.cast(block, xp.int32)
     *moving, (stays, its_block) = ((index[a:b], block[a:b]) for a, b in pairwise(edges))
@@ -244,7 +281,9 @@ def _deal(
     def piece(rows: Array, block: Array) -> Rows:
         weights = codes.cases.weights
         cases = ONE_EACH if weights is None else Cases(take(on, weights, rows))
-        return Rows(take(on, columns, rows, 1), take(on, labels, rows), cases, block)
+        return Rows(
+            take_cells(on, codes.columns, wanted, rows), take(on, labels, rows), cases, block
+        )
 
     return [*(piece(*members) for members in moving), (stays, its_block)]
 

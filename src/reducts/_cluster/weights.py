@@ -14,7 +14,6 @@ from .._table.encoder import Encoder, conform, with_row_column, with_totals
 from .._table.levels import locate
 from .._table.new_rows.known import KnownColumn
 from .._table.recognition import find_groups
-from .._table.text.reading import Reading
 from .._table.weights import (
     STEPS,
     cases_of,
@@ -76,7 +75,7 @@ def _looked_up(common: Column, importances: Array, own: Column) -> Array:
 def _count_cases(_: Backend, ranked: Ranked, option: str, common: Column) -> Array:
     """Count one partition's cases at each of the common levels of a row column."""
     with computing(near=ranked.codes[0]) as on:
-        row_columns = ranked.on(on)[2]
+        row_columns = ranked.on(on)[1]
         codes = conform(row_columns[option], [common]).codes
         return to_host(count(on, codes, common.size, counts_of(row_columns)))
 
@@ -96,10 +95,9 @@ def _cases(
 ) -> Cases:
     """Return a partition's `Cases`. `grouping` is the candidate that was recognised as groups."""
     with computing(near=ranked.codes[0]) as on:
-        ranks, _classes, row_columns = ranked.on(on)
+        row_columns = ranked.on(on)[1]
         if grouping:
-            own = ranks.select([grouping[0]])
-            row_columns["groups"] = own.recoded([grouping[1].read(own, 0, Reading())])
+            row_columns["groups"] = ranked.read(on, *grouping)
         if groups:
             row_columns["groups"] = conform(row_columns["groups"], [groups])
         return cases_of(
