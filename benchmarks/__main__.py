@@ -44,7 +44,7 @@ SECTIONS = {
             features.incremental,
             features.rankers,
         ),
-        *(cluster.cluster, cluster.shards, accuracy.accuracy, features.stability),
+        *(cluster.cluster, cluster.shards, cluster.parquet, accuracy.accuracy, features.stability),
     )
 }
 

@@ -98,8 +98,7 @@ class Cluster:
         """Send a value to the cluster, and return its future."""
         # The value goes as the input of a task. Unlike scattered data, it then survives the loss of
         # the workers that hold it.
-        quietly = {"distributed.admin.large-graph-warning-threshold": 1 << 62}
-        with require("dask", "dask").config.set(quietly):
+        with _quietly():
             key = f"{name}-{uuid.uuid4().hex}"
             return self.client.submit(_Parcel.open, _Parcel(value), key=key)
 
@@ -117,7 +116,8 @@ class Cluster:
         calls = [call] * len(futures[0])
         # Later steps go first, so that each shard is finished with before it spills to disk.
         options = {"key": work.__name__, "pure": False, "priority": next(_STEPS)}
-        return list(self.client.map(operator.call, calls, *futures, **options))
+        with _quietly():
+            return list(self.client.map(operator.call, calls, *futures, **options))
 
     def summed(
         self, work: Callable[..., Array], *futures: Sequence[Future], **shared: object
@@ -168,6 +168,12 @@ class Cluster:
         replicas = [self._replicas[id(data)]] * len(parts)
         for found in self.results(self.map(_run_tiles, replicas, bundles, tile_work=work)):
             yield from found
+
+
+def _quietly() -> Any:
+    """Keep Dask from warning of large inputs to tasks, which here are meant."""
+    limit = {"distributed.admin.large-graph-warning-threshold": 1 << 62}
+    return require("dask", "dask").config.set(limit)
 
 
 def total(tables: Iterable[Array]) -> Array:

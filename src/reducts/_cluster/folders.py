@@ -26,19 +26,23 @@ def fits_in_memory(folder: Folder) -> bool:
 
 def on_a_cluster(folder: Folder, client: Client) -> Loaded:
     """Open a folder for the workers of a client to read. None is the current one, or a new one."""
-    frames, delayed = require("dask.dataframe", "dask"), require("dask", "dask").delayed
-    options = {"index": False, "dataset": {"partitioning": None}, "blocksize": _BYTES_PER_PARTITION}
-    parts = [
-        delayed(partial(_as_read_in_memory, own), name="read")(part)
-        for file in range(len(folder.files))
-        for own in [folder.only(file)]
-        for part in frames.read_parquet(
-            str(folder.files[file]), dtype_backend="pyarrow", **options
-        ).to_delayed()
-    ]
+    parts = [part for file in range(len(folder.files)) for part in _partitions(folder.only(file))]
     empty = folder.loaded(folder.completed(pl.DataFrame(schema=folder.schema), 0))
     data = LazyFrames(empty.names, parts, client or _any_client())
     return replace(empty, data=data, cells=_refuse_cells)
+
+
+def _partitions(file: Folder) -> list[Any]:
+    """Return the delayed partitions of the one file of a folder."""
+    frame = require("dask.dataframe", "dask").read_parquet(
+        str(file.files[0]),
+        index=False,
+        dtype_backend="pyarrow",
+        dataset={"partitioning": None},
+        blocksize=_BYTES_PER_PARTITION,
+    )
+    convert = require("dask", "dask").delayed(partial(_as_read_in_memory, file), name="convert")
+    return list(map(convert, frame.to_delayed()))
 
 
 def _as_read_in_memory(file: Folder, rows: Any) -> Any:

@@ -130,7 +130,7 @@ def _encoded(
     sizes, dropped = zip(*cluster.results(lengths), strict=True)
     check_lengths(rows := sum(sizes), None)
     ranked, signs = (list(compress(futures, sizes)) for futures in (ranked, signs))
-    by_column = list(zip(*cluster.results(signs), strict=True))
+    by_column: list[Sequence[Signs]] = list(zip(*cluster.results(signs), strict=True))
     announce("encoding")
     levels = list(map(finished, *cluster.results(digests)))
     columns = [
@@ -138,16 +138,7 @@ def _encoded(
         for it, at in zip(levels, options.candidates, strict=False)
     ]
     classes, *others = levels[len(columns) :]
-    read = {
-        index: KnownColumn(roles[index].name, column)
-        for index, column in enumerate(columns)
-        if levels[index].kind == "text"
-        and not column.distinct
-        and _needs_signs(column, roles[index])
-    }
-    found = cluster.results(cluster.map(signs_of_text, ranked, wanted=read)) if read else ()
-    for index, own in zip(read, zip(*found, strict=True), strict=True):
-        by_column[index] = own
+    by_column = _with_signs_of_text(cluster, ranked, by_column, levels, columns, roles)
     columns, dates = _with_signs(columns, by_column, roles, rows)
     encoder = fit(options, columns, rows, sum(dropped))
     if lacking := _corrected_roles(encoder, levels, columns, by_column):
@@ -206,8 +197,24 @@ def _interpreted(column: Column, at: int, rows: int, options: Options) -> Column
     return found.column._replace(distinct=column.distinct) if found else column
 
 
-def _needs_signs(column: Column, role: Role) -> bool:
-    return column.kind in ("whole", "time") or bool(ID_NAME.fullmatch(role.name))
+def _with_signs_of_text(
+    cluster: Cluster,
+    ranked: list[Future],
+    signs: list[Sequence[Signs]],
+    levels: list[Column],
+    columns: list[Column],
+    roles: Sequence[Role],
+) -> list[Sequence[Signs]]:
+    """Find the signs again of the text that has been read as numbers, times or gaps."""
+    wanted = {
+        index: KnownColumn(roles[index].name, column)
+        for index, column in enumerate(columns)
+        if levels[index].kind == "text" and not column.distinct
+        if column.kind in ("whole", "time") or ID_NAME.fullmatch(roles[index].name)
+    }
+    parts = cluster.results(cluster.map(signs_of_text, ranked, wanted=wanted)) if wanted else ()
+    found = dict(zip(wanted, zip(*parts, strict=True), strict=True))
+    return [found.get(index, own) for index, own in enumerate(signs)]
 
 
 def _with_signs(

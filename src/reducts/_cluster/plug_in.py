@@ -50,35 +50,39 @@ _MOST_GATHERED = 1 << 21
 def store_on_cluster(X: Any, y: object, client: Client, **given: object) -> Stored:
     """Encode a Dask collection on the workers that hold its partitions."""
     client = X.client if isinstance(X, LazyFrames) else client or current_client()
-    cluster, here = open_cluster(client, None, None), choose("numpy")
+    cluster = open_cluster(client, None, None)
+    on = replace(choose("numpy"), remote=cluster)
     table = encode_partitions(cluster, X, y, **given)
-    encoder, is_small = table.encoder, table.encoder.rows <= _MOST_GATHERED
-    if is_small and (attribute := possible_counts(encoder, encoder.decision)) is not None:
-        whole = as_table(here, encoder, *gathered(cluster, table, [None]))
-        others = Ranks(here, whole.codes, whole.encoder.columns).select(
-            [a for a in encoder.everything if a != attribute]
-        )
-        if never_repeat(others, Ranks(here, whole.labels[None, :], [whole.encoder.decision])):
-            table = encode_partitions(
-                cluster, X, y, **given | {"counts": encoder.name_of(attribute)}
-            )
-            recognised = {**table.encoder.recognised, "counts": encoder.attributes[attribute]}
-            table = replace(table, encoder=replace(table.encoder, recognised=recognised))
+    if (attribute := _counts_in(table, on)) is not None:
+        name, at = table.encoder.name_of(attribute), table.encoder.attributes[attribute]
+        table = encode_partitions(cluster, X, y, **given | {"counts": name})
+        recognised = {**table.encoder.recognised, "counts": at}
+        table = replace(table, encoder=replace(table.encoder, recognised=recognised))
     announce("sampling")
-    totals = table.encoder.totals
-    places = scattered(totals.cases, SAMPLED_CASES) if totals.cases > SAMPLED_CASES else None
-    for_grids, for_copies = gathered(cluster, table, [places, sampled_rows(totals.cases)])
+    encoder, cases = table.encoder, table.encoder.totals.cases
+    places = scattered(cases, SAMPLED_CASES) if cases > SAMPLED_CASES else None
+    for_grids, for_copies = gathered(cluster, table, [places, sampled_rows(cases)])
     table = replace(table, sample=for_grids._replace(codes=None))
-    spread = ClusterTable(table, replace(here, remote=cluster))
-    if table.encoder.has_fine_decision:
-        classed = replace(table.encoder, has_continuous_decision=False)
-        if (classed := with_decision(classed, classed.decision, spread.weighed)).class_bins:
-            return _with_copies(
-                spread.relabelled(classed),
-                spread.on,
-                _relabel(here, for_copies, classed, table.encoder),
-            )
-    return _with_copies(table, spread.on, for_copies)
+    # Only with that sample can a fine decision be cut into the classes that `discretize` asks for.
+    if encoder.has_fine_decision and encoder.options.decisions[0] in encoder.options.binnings:
+        spread, uncut = ClusterTable(table, on), replace(encoder, has_continuous_decision=False)
+        table = spread.relabelled(with_decision(uncut, encoder.decision, spread.weighed))
+        for_copies = _relabel(on, for_copies, table.encoder, encoder)
+    return _with_copies(table, on, for_copies)
+
+
+def _counts_in(table: Partitioned, on: Backend) -> int | None:
+    """Return the attribute that holds counts, if its name says so and the rows never repeat."""
+    encoder = table.encoder
+    if (
+        attribute := possible_counts(encoder, encoder.decision)
+    ) is None or encoder.rows > _MOST_GATHERED:
+        return None
+    whole = ClusterTable(table, on).excerpt(encoder.totals.cases)
+    others = [other for other in encoder.everything if other != attribute]
+    classes = Ranks(HOST, whole.labels[None, :], [whole.encoder.decision])
+    ranks = Ranks(HOST, whole.codes, whole.encoder.columns).select(others)
+    return attribute if never_repeat(ranks, classes) else None
 
 
 def _with_copies(table: Partitioned, on: Backend, sample: Rows) -> Stored:
