@@ -14,6 +14,8 @@ from .._backend.primitives import take
 
 _ALWAYS_TABULATED = 1 << 20
 """Up to this weight there is a table, however few the rows."""
+_MOST_TABULATED = 1 << 24
+"""Beyond this weight there is none. The rows may be on a cluster, and the table would be here."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Logarithms:
     their sums. So entropies that are equal in exact arithmetic are equal here, whichever counts
     they come from.
 
-    If a few rows have a very large weight, such a table would cost more than the job. Each
+    If the weight is very large, such a table would cost too much time or memory. Each
     logarithm is then rounded on its own, on the host, so that all backends still agree.
     """
 
@@ -69,7 +71,7 @@ def logarithms(on: Backend, weight: int, rows: int) -> Logarithms:
     The unit is small enough that a sum of `weight` logarithms fits in int64.
     """
     unit = 1 << min(44, 56 - weight.bit_length())
-    is_tabulated = weight <= max(rows, _ALWAYS_TABULATED)
+    is_tabulated = weight <= min(max(rows, _ALWAYS_TABULATED), _MOST_TABULATED)
     return Logarithms(on, on.adopt(_tabulate(weight, unit)) if is_tabulated else None, unit)
 
 
