@@ -18,6 +18,7 @@ OPTIONAL = {
     "numba",
     "pandas",
     "polars",
+    "psutil",
     "pyarrow",
     "python_calamine",
     "scikit_posthocs",

@@ -8,8 +8,8 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import psutil
 import pytest
-from distributed import Client, LocalCluster
 
 import reducts
 from reducts._cli.commands import main
@@ -25,9 +25,14 @@ EDGES = [0, 9, 9, 82_000, 90_000, ROWS]
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 1, "processes": False, "dashboard_address": None, "silence_logs": 50}
-    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
+    """The cluster that `read` starts by itself."""
+    with (client := folders._local_client.__wrapped__()).cluster, client:
         yield client
+
+
+def test_the_local_cluster_listens_only_to_this_machine(client):
+    sockets = psutil.Process().net_connections()
+    assert {it.laddr.ip for it in sockets if it.status == "LISTEN"} == {"127.0.0.1"}
 
 
 @pytest.fixture(autouse=True)

@@ -31,7 +31,7 @@ from .._report.report import Report, report
 from .._search.result import FORMAT_VERSION, as_json
 from .._table.columns import plural
 from .._table.options import whole_number
-from .._table.placement import Client
+from .._table.placement import Client, LazyFrames
 from .._table.table import Table
 from .arguments import parser
 from .demo import demo
@@ -156,6 +156,8 @@ def _method(arguments: Namespace) -> MethodName:
 def _reduce(arguments: Namespace, loaded: "Loaded", table: Table, options: dict[str, Any]) -> None:
     from .._files.writing import write_frame
 
+    if arguments.output and isinstance(loaded.data, LazyFrames):
+        raise ValueError("--output writes one file, and these rows are on a cluster: leave it out")
     result = reduce(table, method=_method(arguments), **options)
     where = {"backend": arguments.backend, "device": arguments.device}
     conflicts = conflict_report(table, **where) if arguments.conflicts else None

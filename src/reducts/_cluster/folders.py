@@ -1,11 +1,10 @@
 """Reading a folder of Parquet files on a cluster, which is started here if there is none."""
 
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, NoReturn
+from typing import Any
 
 import polars as pl
 
@@ -29,7 +28,7 @@ def on_a_cluster(folder: Folder, client: Client) -> Loaded:
     parts = [part for file in range(len(folder.files)) for part in _partitions(folder.only(file))]
     empty = folder.loaded(folder.completed(pl.DataFrame(schema=folder.schema), 0))
     data = LazyFrames(empty.names, parts, client or _any_client())
-    return replace(empty, data=data, cells=_refuse_cells)
+    return replace(empty, data=data)
 
 
 def _partitions(file: Folder) -> list[Any]:
@@ -50,10 +49,6 @@ def _as_read_in_memory(file: Folder, rows: Any) -> Any:
     return file.loaded(file.completed(pl.from_pandas(rows), 0)).data
 
 
-def _refuse_cells(_: Sequence[str]) -> NoReturn:
-    raise ValueError("the rows are on a cluster, so they cannot be written to a single file")
-
-
 def _any_client() -> Client:
     with suppress(ValueError):
         return current_client()
@@ -64,11 +59,11 @@ def _any_client() -> Client:
 def _local_client() -> Client:
     """Start one worker on this process's threads, which spills to the temporary folder.
 
-    Unlike worker processes, it opens no port and does not import the user's script again.
+    Unlike worker processes, it does not import the user's script again. Its status pages are open
+    only to this machine.
     """
     distributed = require("distributed", "dask")
     options = {"n_workers": 1, "threads_per_worker": choose("numpy").threads, "processes": False}
-    cluster = distributed.LocalCluster(
-        dashboard_address=None, silence_logs=logging.ERROR, **options
-    )
+    addresses = dict.fromkeys(("dashboard_address", "worker_dashboard_address"), "127.0.0.1:0")
+    cluster = distributed.LocalCluster(silence_logs=logging.ERROR, **options, **addresses)
     return distributed.Client(cluster, set_as_default=False)
