@@ -8,6 +8,7 @@ import time
 import tracemalloc
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -63,9 +64,8 @@ def machine():
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     processor = model[1] if model else platform.processor()
-    versions = (
-        f"Python {platform.python_version()}, NumPy {np.__version__}, Numba {version('numba')}"
-    )
+    versions = f"Python {platform.python_version()}, NumPy {np.__version__}"
+    versions += f", Numba {version('numba')}" if find_spec("numba") else ""
     return f"{processor}, {os.cpu_count()} cores, {versions}"
 
 

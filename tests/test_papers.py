@@ -87,7 +87,8 @@ def test_nominal_tables(on, public, expected, name):
     ratios = on.host(reducts.mfdr(table, **on.options), "float64")
     assert ratios[:3] == pytest.approx(right["mfdr_first_three"], rel=1e-12, abs=1e-9)
     # Without a real GPU, its routes would take many minutes over connect-4's billion pairs.
-    if name != "connect-4" or not on.is_emulated:
+    # Numba and Torch on the CPU sort those keys with NumPy's code, so they would add nothing.
+    if name != "connect-4" or not (on.is_emulated or on.name in ("numba", "torch")):
         assert len(reducts.discernibility_hash(table, **on.options)) == right["hash_keys"]
 
 

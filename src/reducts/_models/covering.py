@@ -49,10 +49,10 @@ _MOST_FAILURES = 2
 """Stop drafting rules for a class after this many useless ones in a row."""
 _MOST_RULES_PER_CLASS = 1 << 11
 """A rule must cover at least the rows of its class divided by this number."""
-_NATS_PER_SHARE = 1.5
-"""A threshold on a measurement must gain this much for each case of that least cover.
+_LARGE_CLASS, _NATS_PER_SHARE = 1 << 13, 1.5
+"""In a class of so many cases, a measurement's threshold must gain this for each of that cover.
 
-On a large table, thresholds could otherwise peel sliver after sliver off a noisy boundary. That
+Thresholds could otherwise peel sliver after sliver off a noisy boundary. That
 takes most of the time, and hardly any such rule outlives trimming.
 """
 _MOST_FAILURES_IF_LARGE = 4
@@ -74,10 +74,10 @@ class Learner:
             case * _PRIOR_ROWS * self.weight(self.members) / self.weight(pool.space.everything)
         )
         self.least = max(sizes.support, self.weight(self.members) // _MOST_RULES_PER_CLASS)
-        least_cases = int(self.weight(self.members) / case) // _MOST_RULES_PER_CLASS
+        cases = int(self.weight(self.members) / case)
         self.least_gains, self.most_failures = None, _MOST_FAILURES
-        if least_cases and pool.are_measured.any():
-            nats = _NATS_PER_SHARE * least_cases * case
+        if cases >= _LARGE_CLASS and pool.are_measured.any():
+            nats = _NATS_PER_SHARE * (cases // _MOST_RULES_PER_CLASS) * case
             self.least_gains = int(nats * logs.unit / math.log(2)) * pool.are_measured
             self.most_failures = _MOST_FAILURES_IF_LARGE
         self.in_favour = Recounter(pool.space, pool.counts)
