@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from . import cuda
-from .base import Array, Backend
+from .base import Array, Backend, slices
 from .compiling import loops_for
 from .executor import checkpoint
 from .primitives import at_most, row_sums, take, transpose
@@ -78,9 +78,13 @@ def close_pairs(
     """
     xp, (lefts, rights), shape = on.xp, sides, (sides[0].shape[1], sides[1].shape[1])
     if loops := loops_for(on, math.prod(shape) * lefts.shape[0]):
-        found = on.empty((3, math.prod(shape)), xp.int32)
-        size = loops.close_pairs(found, sides, bounds, allowed, form)
-        return tuple(found[:, :size].copy())
+        # The loop needs room for every pair, so it gets a few left points at a time.
+        step, pieces = max(1, on.small_tile // shape[1]), []
+        room = on.empty((3, step * shape[1]), xp.int32)
+        for part in slices(shape[0], step):
+            size = loops.close_pairs(room, sides, part.start, part.stop, bounds, allowed, form)
+            pieces.append(room[:, :size].copy())
+        return tuple(xp.concat(pieces, axis=1))
     if on.name == "cupy":
         by_point = transpose(on, lefts), transpose(on, rights)
         sums = cuda.pair_sums(on, by_point, on.arange(shape[0])[:, None], on.arange(shape[1]), form)

@@ -178,12 +178,18 @@ def pair_sums(sums: Array, sides: Sides, left: Array, right: Array, form: Form) 
 
 @compiled
 def close_pairs(
-    found: Array, sides: Sides, bounds: Array, allowed: Array | None, form: Form
+    found: Array,
+    sides: Sides,
+    start: int,
+    stop: int,
+    bounds: Array,
+    allowed: Array | None,
+    form: Form,
 ) -> int:
     (lefts, rights), size = sides, 0
     sums = np.empty(rights.shape[1], rights.dtype)
     flags = np.zeros(sums.shape[0] // 8 * 8 + 8, np.uint8)
-    for i in range(lefts.shape[1]):
+    for i in range(start, stop):
         sums[:], bound = 0, sums.dtype.type(bounds[i])
         for axis in range(lefts.shape[0]):
             own = lefts[axis, i]

@@ -50,10 +50,10 @@ _MOST_FAILURES = 2
 _MOST_RULES_PER_CLASS = 1 << 11
 """A rule must cover at least the rows of its class divided by this number."""
 _LARGE_CLASS, _NATS_PER_SHARE = 1 << 13, 1.5
-"""In a class of so many cases, a measurement's threshold must gain this for each of that cover.
+"""In a large class, a measurement's threshold must gain so many nats per case of that least cover.
 
-Thresholds could otherwise peel sliver after sliver off a noisy boundary. That
-takes most of the time, and hardly any such rule outlives trimming.
+Thresholds could otherwise peel sliver after sliver off a noisy boundary. That takes most of the
+time, and hardly any such rule outlives trimming.
 """
 _MOST_FAILURES_IF_LARGE = 4
 """Rules that this stops short fail more often, so their class gets more tries."""
