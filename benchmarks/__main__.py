@@ -61,7 +61,7 @@ def main():
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no section is named {unknown.pop()}")
     # All sections meet a process that has switched to Numba, whichever of them runs first.
-    timed(partial(reducts.fsdh, *reducts.datasets.make_nominal(300_000, 50)), budget=3)
+    timed(partial(reducts.fsdh, *reducts.datasets.make_nominal(1_000_000, 50)), budget=3)
     runs = {"machine": lambda out, _: out.text(f"Measured on: {machine()}.")}
     for name, run in (
         runs | {name: SECTIONS[name] for name in options.sections or SECTIONS}

@@ -53,5 +53,5 @@ def whole_job(out, options):
     for rows, columns in SHAPES:
         with tempfile.TemporaryDirectory() as folder:
             for name, calls in _calls(*generated(rows, columns), Path(folder)).items():
-                elapsed = (timed(call, budget=0.2, least=1)[1] for call in calls)
+                elapsed = (timed(call, budget=0.2, least=2)[1] for call in calls)
                 out.row(f"`{name}`", f"{rows:,} × {columns}", *map(seconds, elapsed))

@@ -49,6 +49,11 @@ def test_later_jobs_switch_if_earlier_ones_were_large(clock, elements):
             assert not is_compiled(elements)
             clock[0] += 0.6 * compiling.EARLIER_JOBS_SECONDS
         clock[0] += 1000
+    with compiling.timed_job():
+        assert not is_compiled(LARGE)
+        clock[0] += 2 * compiling.SHORT_JOB_SECONDS
+        assert is_compiled(LARGE) == (elements == LARGE)
+    # Once the loops are loaded, they serve short jobs too.
     assert is_compiled(LARGE) == (elements == LARGE)
     assert not is_compiled(LARGE - 1)
     with reducts.settings(numba=False), reducts.settings(threads=1):
@@ -88,7 +93,7 @@ def test_a_read_only_installation_caches_elsewhere_or_not_at_all(tmp_path):
 def test_everything_works_without_numba_unless_it_is_demanded():
     script = """
 sys.modules["numba"] = None
-reducts._backend.compiling._HISTORY.earlier_seconds = 100
+reducts._backend.compiling._HISTORY.has_switched = True
 print(reducts.fsdh(*table).is_reduct)
 try:
     reducts.settings(numba=True).__enter__()

@@ -23,6 +23,8 @@ LONG_JOB_SECONDS = 7.0
 """A job that has run this long switches midway. If it then ends at once, it has lost a tenth."""
 EARLIER_JOBS_SECONDS = 0.4
 """Once jobs with large operations have taken this long in all, more of them are likely to come."""
+SHORT_JOB_SECONDS = 0.1
+"""A job that ends sooner never waits for the switch, whatever came before it."""
 
 
 @dataclass
@@ -34,13 +36,14 @@ class _History:
     is_large: bool = False
     """Whether the present job has had an operation that a loop could have done."""
     earlier_seconds: float = 0
+    has_switched: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def repays_numba(self) -> bool:
-        if self.earlier_seconds >= EARLIER_JOBS_SECONDS:
-            return True
-        return self.running > 0 and monotonic() - self.started >= LONG_JOB_SECONDS
+        is_busy = self.earlier_seconds >= EARLIER_JOBS_SECONDS
+        patience = SHORT_JOB_SECONDS if is_busy else LONG_JOB_SECONDS
+        return self.running > 0 and monotonic() - self.started >= patience
 
 
 _HISTORY = _History()
@@ -72,12 +75,14 @@ def loops_for(on: Backend, elements: int) -> Any:
     if elements < FEWEST_ELEMENTS:
         return None
     _HISTORY.is_large = True
-    return _loops() if _HISTORY.repays_numba else None
+    if _HISTORY.repays_numba:
+        _HISTORY.has_switched = True
+    return _loops() if _HISTORY.has_switched else None
 
 
 def has_switched(numba: bool | None) -> bool:
     """Whether a job that starts now will use the loops, if `numba` is its setting."""
-    return bool(numba or (numba is None and _HISTORY.repays_numba and "numba" in sys.modules))
+    return bool(numba or (numba is None and _HISTORY.has_switched and "numba" in sys.modules))
 
 
 @cache
