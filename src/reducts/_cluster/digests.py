@@ -124,7 +124,7 @@ def _abridged(column: Column, role: Role) -> Column:
         return column._replace(
             levels=column.levels[:_EXAMPLES], size=min(column.size, _EXAMPLES), distinct=1
         )
-    ranks = {0, 1, column.size - 2, column.size - 1, *given_bins(column, role.cuts).thresholds}
+    ranks = {*column.extreme_ranks, *given_bins(column, role.cuts).thresholds}
     kept = sorted(rank for rank in ranks if 0 <= rank < column.size)
     is_range = isinstance(column.levels, range)
     levels = np.array(column.values(kept)) if is_range else column.levels[kept]

@@ -82,7 +82,7 @@ def _ranked(on: Backend, values: Array, like: Column) -> Ranks:
 
 
 def _ranked_with_extremes(on: Backend, values: Array, column: Column) -> Ranks:
-    ends = np.clip([0, 1, column.size - 2, column.size - 1], 0, column.size - 1)
+    ends = HOST.integers(column.extreme_ranks)
     ranks = _ranked(on, np.concat([values, levels_at(column, ends)]), column)
     column = column._replace(levels=ranks.columns[0].levels, size=ranks.columns[0].size, distinct=0)
     return Ranks(on, ranks.codes[:, : len(values)], [column])

@@ -244,10 +244,8 @@ def _quantiles(codes: Codes, attributes: list[int]) -> dict[int, list[int]]:
     """Return each attribute's distinct codes at evenly spaced quantiles of a sample of rows."""
     if not attributes:
         return {}
-    on, (rows, cases) = (
-        codes.on,
-        sampled_cases(codes.on, codes.cases, codes.labels.shape[0], _SAMPLED_ROWS),
-    )
+    on = codes.on
+    rows, cases = sampled_cases(on, codes.cases, codes.labels.shape[0], _SAMPLED_ROWS)
     values = take_cells(on, codes.columns, on.integers(attributes), rows)
     ordered, weights = sort_with_weights(on, values, cases.weights)
     size = rows.shape[0] if cases.counts is None else int(on.xp.sum(cases.counts))

@@ -80,6 +80,12 @@ class Column(NamedTuple):
         return self.distinct or self.size
 
     @property
+    def extreme_ranks(self) -> list[int]:
+        """The ranks of its two lowest and two highest levels. The outer ones may be infinite."""
+        ends = {0, 1, self.size - 2, self.size - 1}
+        return sorted(rank for rank in ends if 0 <= rank < self.size)
+
+    @property
     def is_fine(self) -> bool:
         is_array = (self.is_numeric or self.kind == "time") and not isinstance(self.levels, tuple)
         return is_array and self.cardinality > MOST_COARSE_LEVELS

@@ -92,7 +92,7 @@ def _size(class_cases: Sequence[int], enough: int) -> int:
 def _thinned(ranks: Ranks) -> Ranks:
     on, (column,) = ranks.on, ranks.columns
     is_kept = HOST.full(column.size + 1, False, bool)
-    is_kept[to_host(ranks.codes)] = is_kept[:2] = is_kept[-3:] = True
+    is_kept[to_host(ranks.codes)] = is_kept[column.extreme_ranks] = True
     kept = np.flatnonzero(is_kept[:-1])
     thinned: Column = column._replace(levels=levels_at(column, kept), size=len(kept))
     return Ranks(

@@ -107,9 +107,7 @@ def _known(table: Encoded, on: Backend, attribute: int, is_measured: bool) -> Kn
 
 def _finite_extremes(column: Column) -> tuple[Value, ...]:
     """Return a column's least and greatest finite levels, or nothing if it has none."""
-    ends = sorted(
-        rank for rank in {0, 1, column.size - 2, column.size - 1} if 0 <= rank < column.size
-    )
+    ends = column.extreme_ranks
     are_finite = np.isfinite(numbers_of(column, ends))
     finite = [rank for rank, is_finite in zip(ends, are_finite, strict=True) if is_finite]
     return (level_of(column, finite[0]), level_of(column, finite[-1])) if finite else ()
